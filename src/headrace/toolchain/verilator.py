@@ -182,9 +182,10 @@ def _units(sources: list[Path], optimise: bool) -> list[tuple[str, list[Path]]]:
     """Translation units, each with its optimisation level. Code that runs once is not worth optimising."""
     once = [path for path in sources if re.search(r"__Slow|__Syms|__ConstPool|^tables", path.name)]
     hot = [path for path in sources if path not in once]
-    hot_level = "-O1" if optimise and sum(path.stat().st_size for path in hot) <= _MOST_OPTIMISED_BYTES else "-O0"
+    if not optimise or sum(path.stat().st_size for path in hot) > _MOST_OPTIMISED_BYTES:
+        hot, once = [], sources
     units: list[tuple[str, list[Path]]] = []
-    for level, group in ((hot_level, hot), ("-O0", once)):
+    for level, group in (("-O1", hot), ("-O0", once)):
         room = 0
         for path in group:
             if room <= 0:
