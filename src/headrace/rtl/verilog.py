@@ -146,12 +146,22 @@ class _ModulePrinter:
         yield f"  reg {span(ram.width)}{name} [0:{ram.depth - 1}]{directive};"
         if ram.contents is not None or not ram.writes:
             yield from self._contents(ram, name)
+        else:
+            yield from self._zeros(ram, name)
         yield f"  always @(posedge {self._text(self._module.clock)}) begin"
         for word, address, enable in ram.writes:
             yield from self._when(2, enable, [f"{name}[{self._text(address)}] <= {self._text(word)};"])
         for data, address, enable in ram.reads:
             yield from self._when(2, enable, [f"{self._name(data)} <= {name}[{self._text(address)}];"])
         yield "  end"
+
+    def _zeros(self, ram: Ram, name: str) -> Iterator[str]:
+        """Block RAM powers up as zeros, and some programs count on it. Only simulators need to be told."""
+        index = self._expressions.fresh_name(f"{name}_index")
+        yield from ("`ifndef SYNTHESIS", "  // synthesis translate_off", f"  integer {index};")
+        yield from statement(1, f"initial for ({index} = 0; {index} < {ram.depth}; {index} = {index} + 1)")
+        yield from statement(2, f"{name}[{index}] = {number(0, ram.width)};")
+        yield from ("  // synthesis translate_on", "`endif")
 
     def _contents(self, ram: Ram, name: str) -> Iterator[str]:
         words = [word & mask(ram.width) for word in ram.contents or ()]
