@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from headrace.build.options import Mode, Product
-from headrace.cli import icpx, ipp
+from headrace.cli import aoc, icpx, ipp
 from headrace.cli.main import main
 from headrace.targets.devices import FAMILIES, find_target, parse_clock, speed_grade
 
@@ -102,6 +102,12 @@ def test_devices(device, family, grade):
 
 def test_each_default_part_is_of_its_family():
     assert [find_target(family.default_part).family for family in FAMILIES.values()] == list(FAMILIES)
+
+
+def test_every_driver_takes_a_family_as_its_march():
+    for driver, source in ((ipp, "a.cpp"), (icpx, "a.cpp"), (aoc, "a.cl")):
+        assert driver.read_options(["-march=ECP5", source]).target.family == "ECP5"
+    assert "-march=native" in icpx.read_options(["-march=native", "a.cpp"]).compile_flags
 
 
 def test_clocks():

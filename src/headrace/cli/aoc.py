@@ -13,6 +13,7 @@ from headrace.cli.compiler import nothing, produce, setting, storing, without_ef
 from headrace.cli.flags import Finished, Flag, Form, choose, expand_response_files, parse
 from headrace.diagnostics import NOWHERE, CompileError
 from headrace.targets.boards import board_names, find_board, find_package
+from headrace.targets.devices import family_named
 
 SDK_VERSION = "24.1.0"
 """The release of Intel's tools whose flags scripts should choose."""
@@ -27,9 +28,11 @@ def show_version(*_: object) -> None:
 
 
 def _set_march(options: KernelOptions, spelling: str, value: str) -> None:
-    options.mode = (
-        Mode.EMULATION if choose(spelling, value, ("emulator", "simulator")) == "emulator" else Mode.SIMULATION
-    )
+    if family_named(value):
+        options.device = value
+    else:
+        emulates = choose(spelling, value, ("emulator", "simulator")) == "emulator"
+        options.mode = Mode.EMULATION if emulates else Mode.SIMULATION
 
 
 def _pass_to_clang(options: KernelOptions, spelling: str, value: str) -> None:
@@ -62,7 +65,7 @@ def _add_file(options: KernelOptions, word: str) -> None:
 
 _FLAGS: list[Flag[KernelOptions]] = [
     Flag("-o", Form.VALUE, lambda options, _, value: setattr(options, "output", Path(value)), "the output's name"),
-    Flag("-march", Form.VALUE, _set_march, "emulator or simulator; without it, a simulation that says that it is one"),
+    Flag("-march", Form.VALUE, _set_march, "emulator, simulator, or an FPGA family in place of the board's"),
     Flag("-c", Form.SWITCH, lambda options, *_: produce(options, Product.OBJECT), "stop at an .aoco"),
     Flag("-create-library", Form.SWITCH, lambda options, *_: produce(options, Product.OBJECT)),
     Flag("-rtl", Form.SWITCH, lambda options, *_: produce(options, Product.EARLY_IMAGE), "stop at RTL and the report"),
@@ -123,7 +126,7 @@ def read_options(words: Sequence[str]) -> KernelOptions:
         print("Board list:", *(f"  {name}\n" for name in board_names(package)), sep="\n")
         raise Finished
     board, remarks = find_board(options.board, package)
-    options.dialect, options.device = replace(options.dialect, board=board), board.device
+    options.dialect, options.device = replace(options.dialect, board=board), options.device or board.device
     options.remarks += absence + remarks if options.mode is not Mode.EMULATION else []
     return options
 

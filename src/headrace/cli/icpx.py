@@ -8,6 +8,7 @@ from headrace.build.options import Mode, Options, Product
 from headrace.cli import compiler
 from headrace.cli.compiler import nothing, produce, read_command, setting, storing, without_effect
 from headrace.cli.flags import Flag, Form, choose, expand_response_files
+from headrace.targets.devices import family_named
 
 
 def _set_link(options: Options, spelling: str, value: str) -> None:
@@ -24,6 +25,13 @@ def _set_split(options: Options, spelling: str, value: str) -> None:
         without_effect("a program is one design")(options, f"{spelling}={value}", value)
 
 
+def _set_march(options: Options, spelling: str, value: str) -> None:
+    if family_named(value):
+        options.device = value
+    else:
+        options.compile_flags.append(f"{spelling}={value}")
+
+
 def _set_float_model(options: Options, _: str, value: str) -> None:
     options.reassociate = value.startswith("fast")
 
@@ -35,6 +43,7 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-Xssimulation", Form.SWITCH, setting("mode", Mode.SIMULATION), "run kernels as Verilog"),
     Flag("-Xshardware", Form.SWITCH, setting("mode", Mode.HARDWARE), "the same, with a notice that no board is driven"),
     Flag("-Xstarget -Xsdevice -Xsboard", Form.VALUE, storing("device"), "an FPGA family, part or board"),
+    Flag("-march", Form.VALUE, _set_march, "an FPGA family, or the host's processor"),
     Flag("-Xsclock", Form.VALUE, compiler.set_clock, "the clock to meet, such as 240MHz or 4ns"),
     Flag("-fsycl-link", Form.OPTIONAL, _set_link, "early: RTL and report; image: an archive for a host-only link"),
     Flag("-fsycl-device-code-split", Form.OPTIONAL, _set_split, "per_kernel: a project for each, with -fsycl-link"),

@@ -75,9 +75,13 @@ def speed_grade(target: Target) -> str:
     return f"-{match[1] or match[2]}" if match else "unknown"
 
 
+def family_named(name: str) -> Family | None:
+    return _FAMILY_SPELLINGS.get(re.sub(r"[-_\s\"']", "", name).upper())
+
+
 def _find_device(device: str) -> tuple[Family, str]:
     spelling = re.sub(r"[\s\"']", "", device).upper()
-    if family := _FAMILY_SPELLINGS.get(re.sub(r"[-_]", "", spelling)):
+    if family := family_named(device):
         return family, family.default_part
     for family in FAMILIES.values():
         if re.fullmatch(family.part_pattern + r"[A-Z0-9-]+", spelling):
