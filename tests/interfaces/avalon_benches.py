@@ -4,6 +4,7 @@ import os
 import random
 import re
 import struct
+from itertools import product
 from pathlib import Path
 
 import cocotb
@@ -78,9 +79,9 @@ async def frame(dut):
 
 @cocotb.test(timeout_time=10_000, timeout_unit="step")
 async def lookup(dut):
-    """Writes of single bytes to one word, back to back, all land."""
+    """Writes of single bytes to one word, back to back, all land; so do those during a call."""
     table = AvalonMaster(dut, "avs_table", dut.clock)
-    AvalonMaster(dut, "avs_cra", dut.clock)
+    registers = AvalonMaster(dut, "avs_cra", dut.clock)
     dut.start.value = dut.stall.value = 0
     await reset(dut)
     await table.write(5, 0x11223344)
@@ -92,3 +93,19 @@ async def lookup(dut):
     dut.avs_table_write.value = 0
     assert await table.read(5, sync=False) == 0x11BB33AA
     assert await table.read(5) == 0x11BB33AA
+
+    # A call replaces word 2 with the key, while the host writes a byte in one cycle or another.
+    await registers.write(macros()["ARG_KEY_0_REG"] // 8, 0x01020304)
+    await registers.write(macros()["ARG_KEY_1_REG"] // 8, 0)
+    dut.index.value = 2
+    for word, delay in product((2, 5), range(6)):
+        await table.write(2, 0x77777777)
+        await table.write(5, 0x77777777)
+        await ClockCycles(dut.clock, 2)
+        for cycle in range(12):
+            await FallingEdge(dut.clock)
+            dut.start.value, dut.avs_table_write.value = cycle == 0, cycle == delay
+            dut.avs_table_address.value, dut.avs_table_byteenable.value, dut.avs_table_writedata.value = word, 1, 0xEE
+        found = int(await table.read(2)), int(await table.read(5))
+        either_order = [(0x01020304, 0x77777777), (0x010203EE, 0x77777777)]
+        assert found in (either_order if word == 2 else [(0x01020304, 0x777777EE)]), (word, delay)

@@ -43,6 +43,7 @@ static void news_follows_stores(queue &q) {
   int *cells = malloc_shared<int>(20 * 64, q);
   q.single_task<class Filler>([=] {
     for (int round = 0;; round++) {
+#pragma unroll 16  // whole words of the port, which wait in its queue of bursts
       for (int i = 0; i < 64; i++) cells[round % 20 * 64 + i] = 1 + round % 20;
       atomic_fence(memory_order::seq_cst, memory_scope::system);
       Filled::write(round);

@@ -19,6 +19,11 @@ def is_off_chip(node: Node) -> bool:
     return node.op in MEMORY_OPS and isinstance(node.attr.space, Port)
 
 
+def fills_lines(access: Node) -> bool:
+    """Whether a run of such accesses needs a new line in most cycles."""
+    return 2 * extent(access) > line_bytes(access)
+
+
 def line_bytes(node: Node) -> int:
     return max(1, int(node.attr.space.data_bits) // 8)
 

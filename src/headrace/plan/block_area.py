@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from headrace.analysis.dependence import extent
 from headrace.ir.design import Kernel, Memory, Pipe, Port
 from headrace.ir.nodes import Node, Op
-from headrace.passes.coalesce import line_bytes
+from headrace.passes.coalesce import fills_lines, line_bytes
 from headrace.targets.area import Area, Resources
 
-_BURST_QUEUE = 32
+_BURST_QUEUE = 16
 
 
 def access_unit(node: Node, requests: int, lines: int, resources: Resources) -> Area:
@@ -46,10 +46,10 @@ def port_interface(port: Port, links: Sequence[tuple[Node, int]], resources: Res
     area += resources.one_hot(payload, writers)
     if len(in_flight) > 1 and not port.fixed_latency:
         area += resources.fifo(sum(in_flight), (len(in_flight) - 1).bit_length())
-    if port.max_burst > 1 and not port.fixed_latency:
+    if port.max_burst > 1 and not port.fixed_latency and any(fills_lines(node) for node, _ in links):
         area += Area(30 + 2 * address * resources.rates.equality, 10 + address)
         area += resources.fifo(_BURST_QUEUE, address + 5)
-        area += (resources.fifo(_BURST_QUEUE, payload) + Area(100, 60)) * bool(writers)
+        area += (resources.fifo(_BURST_QUEUE, payload) + Area(100, 60 + payload)) * bool(writers)
     elif port.waitrequest or not port.fixed_latency:
         area += Area(4, 2 + address + payload)
     return area

@@ -42,13 +42,16 @@ class MemoryLink:
     """The most reads that it has in flight."""
     speculative: bool = False
     """Whether it may read addresses that the program never would."""
+    streams: bool = True
+    """Whether it can use up a word of the port in about every cycle, and so feed a burst."""
 
 
 @dataclass(frozen=True)
 class AgentPort:
-    """The outside's port to an exposed Memory, for use while the process is idle.
+    """The outside's port to an exposed Memory.
 
     In: `<prefix>_read`, `_readaddress`, `_write`, `_writeaddress`, `_writedata`; addresses are in words.
+    The process's own stores wait while `_lock` is high, as it must be with `_write`.
     Out: `_readdata`, one cycle later.
     """
 

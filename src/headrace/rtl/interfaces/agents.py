@@ -4,7 +4,7 @@ from headrace.ir.design import Memory
 from headrace.rtl.interfaces.description import AgentTable, InterfaceKind
 from headrace.rtl.interfaces.processes import Bundle
 from headrace.rtl.interfaces.shell import Pins, Shell, index_bits, scatter
-from headrace.rtl.netlist import LOW, Const, Signal, Wire, concat, mux
+from headrace.rtl.netlist import LOW, Const, Signal, Wire, any_of, concat, mux
 
 WORD_BYTES = 8
 
@@ -74,10 +74,10 @@ class RegisterFile:
         address = pins.input("address", index_bits(words))
         for word, select in self._selects.items():
             select.drive(address.equals(word))
+        shown = {word: scatter(fields, 8 * WORD_BYTES) for word, fields in self._shown.items()}
         # The words between fields read as zero.
-        value: Signal = Const(0, 8 * WORD_BYTES)
-        for word, fields in sorted(self._shown.items()):
-            value |= mux(self._selects[word], scatter(fields, value.width), Const(0, value.width))
+        is_shown = any_of(self._selects[word] for word in sorted(shown))
+        value = mux(is_shown, _word_at(address, shown), Const(0, 8 * WORD_BYTES))
         pins.output("readdata", shell.module.register("csr_answer", value.width).write(value, self._agent.read))
         if not self._is_hls:
             pins.output("readdatavalid", shell.delay("csr_answered", self._agent.read, 1))
@@ -97,6 +97,14 @@ class RegisterFile:
         return self._agent.writedata.bits(8 * (offset % WORD_BYTES), 8)
 
 
+def _word_at(address: Signal, words: dict[int, Signal]) -> Signal:
+    """A tree that tests only the bits in which the addresses differ. Any other address gives any word."""
+    for bit in range(address.width):
+        select, pairs = address.bits(bit), words
+        words = {at >> 1: mux(select, pairs.get(at | 1, word), pairs.get(at & ~1, word)) for at, word in pairs.items()}
+    return words[0]
+
+
 def connect_agent_memory(shell: Shell, memory: Memory, ram: Bundle | None) -> Signal:
     """Returns whether a write is still on its way to the RAM."""
     module, name = shell.module, f"avs_{memory.name}"
@@ -106,7 +114,7 @@ def connect_agent_memory(shell: Shell, memory: Memory, ram: Bundle | None) -> Si
         agent.pins.output("readdata", Const(0, memory.word_bits))
         return LOW
 
-    # The RAM has no byte enables, so a write reads the word, and replaces it a cycle later.
+    # The RAM has no byte enables, so a write reads the word, and replaces it a cycle later. No store comes between.
     writing = shell.delay(f"{name}_writing", agent.write, 1)
     target, data, enables = (
         shell.delay(f"{name}_last_{role}", signal, 1, reset=None)
@@ -120,6 +128,7 @@ def connect_agent_memory(shell: Shell, memory: Memory, ram: Bundle | None) -> Si
     written.write(merged)
     ram.input("read").drive(agent.read | agent.write)
     ram.input("readaddress").drive(address)
+    ram.input("lock").drive(agent.write | writing)
     ram.input("write").drive(writing)
     ram.input("writeaddress").drive(target)
     ram.input("writedata").drive(merged)

@@ -11,6 +11,8 @@ from headrace.rtl.netlist import HIGH, LOW, Const, Signal, concat, is_const, mux
 
 LONGEST_BURST = 16
 """Gathering a burst delays its first beat by its length, which longer bursts do not repay."""
+_DEEPEST_QUEUE = 16
+"""One word more would double the LUT RAM, and need a multiplexer for each bit."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def as_bursts(shell: Shell, name: str, request: Request, waitrequest: Signal, ma
     """
     module = shell.module
     low_bits = min(min(max_burst, LONGEST_BURST).bit_length() - 1, request.line.width)
-    depth = max(2 << low_bits, 10)  # one burst gathers while another leaves
+    depth = min(max(2 << low_bits, 10), _DEEPEST_QUEUE)  # one burst gathers while another leaves
     accepts = module.wire(f"{name}_accepts", 1)
     taken = (request.read | request.write) & accepts
 
@@ -88,17 +90,20 @@ def as_bursts(shell: Shell, name: str, request: Request, waitrequest: Signal, ma
     extends = module.named(f"{name}_burst_extends", extends)
     writes.write(request.write, taken)
     first.write(request.line, taken & ~extends)
-    more.write(mux(extends, more + 1, Const(0, low_bits)), taken)
+    grows, ends_burst = taken & extends, low.equals(-1)
+    grown = mux(grows, more + 1, more)
+    more.write(mux(extends, grown, Const(0, low_bits)), taken)
     following.write(low + 1, taken)
 
     idle = module.wire(f"{name}_idle", 1)
-    closed = shell.flow(f"{name}_closed", concat([writes, more, first]), is_open & mux(taken, ~extends, idle))
-    is_open.write(taken | (is_open & ~closed.moves))
+    closes = is_open & mux(taken, ~extends | ends_burst, idle)
+    closed = shell.flow(f"{name}_closed", concat([writes, grown, first]), closes)
+    is_open.write((taken & ~extends) | (is_open & ~closed.moves))
     burst, no_bursts = shell.fifo(f"{name}_bursts", closed, depth)
     idle.drive(no_bursts)
     burst_writes, burst_more = burst.data.bits(0), burst.data.bits(1, low_bits)
     read, line = burst.valid & ~burst_writes, burst.data.bits(1 + low_bits, request.line.width)
-    beats, ends_burst = burst_more.resized(low_bits + 1) + 1, low.equals(-1)
+    beats = burst_more.resized(low_bits + 1) + 1
     if is_const(request.write, 0):
         accepts.drive(closed.ready)
         burst.ready.drive(~waitrequest)
@@ -107,6 +112,8 @@ def as_bursts(shell: Shell, name: str, request: Request, waitrequest: Signal, ma
     entering = shell.flow(f"{name}_beat", request.payload, request.write & closed.ready)
     accepts.drive(closed.ready & entering.ready)
     beat, _ = shell.fifo(f"{name}_beats", entering, depth)
+    if depth == 1 << low_bits:  # a full queue takes nothing, though a beat is leaving it
+        beat = _registered(shell, f"{name}_next_beat", beat)
     beat.ready.drive(burst.valid & burst_writes & ~waitrequest)
     sent = module.register(f"{name}_beats_sent", low_bits, reset=0)
     is_last = sent.equals(burst_more)
@@ -117,13 +124,21 @@ def as_bursts(shell: Shell, name: str, request: Request, waitrequest: Signal, ma
     return Issue(shown, accepts, beats, after_writes, extends, ends_burst)
 
 
+def _registered(shell: Shell, name: str, flow: Flow) -> Flow:
+    data = shell.module.register(name, flow.data.width).write(flow.data, flow.ready)
+    valid = shell.module.register(f"{name}_valid", 1, reset=0).write(flow.valid, flow.ready)
+    held = shell.flow(name, data, valid)
+    flow.ready.drive(~valid | held.ready)
+    return held
+
+
 def _after_queued_writes(shell: Shell, name: str, enters: Signal, leaves: Signal, most: int) -> Stage:
     """An epoch ends when the writes that were queued at its start have left. A word waits out a whole epoch.
 
     Waiting for an empty queue instead would slow a loop that both stores and streams, and might never end.
     """
     module = shell.module
-    queued = shell.count(f"{name}_writes_queued", most, enters, leaves)
+    queued = shell.count(f"{name}_writes_queued", most + 1, enters, leaves)
     awaited = module.register(f"{name}_writes_awaited", queued.width, reset=0)
     epoch_ends = module.named(f"{name}_epoch_ends", awaited.equals(0))
     awaited.write(mux(epoch_ends, queued, awaited) - leaves.resized(queued.width))

@@ -1,6 +1,7 @@
 """One Avalon-MM host for each Port, shared fairly by its links."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from headrace.ir.design import Port
 from headrace.rtl.boundary import MemoryLink
@@ -9,7 +10,7 @@ from headrace.rtl.interfaces.description import InterfaceKind, LinkTable, PortTa
 from headrace.rtl.interfaces.issue import Issue, Request, as_bursts, through_register
 from headrace.rtl.interfaces.processes import Bundle, Processes
 from headrace.rtl.interfaces.shell import Pins, Shell, Stage, index_bits, number, place, scatter
-from headrace.rtl.netlist import HIGH, LOW, Const, Signal, any_of, concat, mux, one_hot
+from headrace.rtl.netlist import HIGH, LOW, Const, Signal, any_of, concat, is_const, mux, one_hot
 
 _READ_ONLY, _WRITE_ONLY = 1, 2  # hr_port_mode
 _MOST_READS_IN_FLIGHT = 512
@@ -35,12 +36,13 @@ def connect_port(shell: Shell, processes: Processes, port: Port) -> Stage | None
     if port.max_burst > 1 and port.fixed_latency:
         message = f"port '{port.name}' has a fixed latency, so it makes no bursts"
         shell.remark(links[0][0].location, message, "give it latency<0>")
-    if port.max_burst > 1 and not port.fixed_latency:
+    if port.max_burst > 1 and not port.fixed_latency and any(link.streams for link, _ in links):
         issue = as_bursts(shell, port.name, request, waitrequest, port.max_burst)
+        issue = replace(issue, request=_reading_whole_words(port, issue.request))
     elif _may_wait(port):
-        issue = through_register(shell, port.name, request, waitrequest)
+        issue = through_register(shell, port.name, _reading_whole_words(port, request), waitrequest)
     else:
-        issue = Issue(request, accepts=HIGH)
+        issue = Issue(_reading_whole_words(port, request), accepts=HIGH)
     taken.drive(any_of(grants) & issue.accepts)
     # A link keeps the port while it builds a burst, and for one more request after winning, in which to start one.
     stayed = module.register(f"{port.name}_stayed", 1, reset=0).write(stay, taken)
@@ -85,12 +87,19 @@ def _granted_request(port: Port, links: Sequence[Link], grants: Sequence[Signal]
     )
 
 
+def _reading_whole_words(port: Port, request: Request) -> Request:
+    """Before a register, this costs no logic: the register is set instead."""
+    if is_const(request.read, 0):
+        return request
+    data, enables = request.payload.bits(0, port.data_bits), request.payload.bits(port.data_bits, port.data_bits // 8)
+    return replace(request, payload=concat([data, mux(request.write, enables, Const(-1, enables.width))]))
+
+
 def _show(pins: Pins, port: Port, links: Sequence[Link], issue: Issue) -> None:
     request, mode, data_bytes = issue.request, number(port.attributes, "mode"), port.data_bits // 8
     reads, writes = (any(link.writes == kind for link, _ in links) for kind in (False, True))
-    every_byte, enables = Const(-1, data_bytes), request.payload.bits(port.data_bits, data_bytes)
     pins.output("address", scatter([(_offset_bits(port), request.line)], port.address_bits))
-    pins.output("byteenable", mux(request.write if reads else HIGH, enables, every_byte))
+    pins.output("byteenable", request.payload.bits(port.data_bits, data_bytes))
     if reads or mode != _WRITE_ONLY:
         pins.output("read", request.read)
     if writes or mode != _READ_ONLY:

@@ -77,6 +77,7 @@ class Datapath:
         chosen, enable = stage.valid & guard & ~taken, stage.fire & guard
         if node.op is Op.STORE:
             address, value = self.operands(node)
+            stage.stalls.append(guard & self.fixtures.withheld(memory))
             self.fixtures.write(memory, address, value, chosen, enable)
             return
         word = self.fixtures.read(memory, unit, self.operands(node)[0], chosen, enable)

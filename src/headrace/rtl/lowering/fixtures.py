@@ -57,6 +57,7 @@ class Fixtures:
         self._links: dict[Node, Link] = {}
         self._reads: dict[Memory, dict[int, tuple[Wire, _SharedPort]]] = {}
         self._writes: dict[Memory, _SharedPort] = {}
+        self._withheld: dict[Memory, Signal] = {}
         # Ports come first, so that no variable of the user's takes their names.
         for node in nodes:
             if node.op in PIPE_OPS and (node.attr, _writes(node)) not in self._ends:
@@ -102,13 +103,19 @@ class Fixtures:
         ports[port][1].uses.append(_Use(chosen, enable, (address,)))
         return ports[port][0]
 
+    def withheld(self, memory: Memory) -> Signal:
+        """Whether stores must wait, because the outside is writing to the memory."""
+        return self._withheld.get(memory, LOW)
+
     def write(self, memory: Memory, address: Signal, value: Signal, chosen: Signal, enable: Signal) -> None:
+        chosen &= ~self.withheld(memory)
         self._writes.setdefault(memory, _SharedPort()).uses.append(_Use(chosen, enable, (address, value)))
 
-    def link(self, access: Node, outstanding: int) -> Link:
-        link, writes = self._links[access], access.op is Op.STORE
-        speculative = access.attr.speculative
-        self.links.append(MemoryLink(access.attr.space, link.prefix, writes, access.location, outstanding, speculative))
+    def link(self, access: Node, outstanding: int, streams: bool = False) -> Link:
+        link, writes, how = self._links[access], access.op is Op.STORE, access.attr
+        self.links.append(
+            MemoryLink(how.space, link.prefix, writes, access.location, outstanding, how.speculative, streams)
+        )
         return link
 
     def call(self, name: str, operands: Iterable[Signal], enable: Signal | None) -> Signal:
@@ -172,6 +179,7 @@ class Fixtures:
             word = module.output(f"{prefix}_readdata", memory.word_bits)
             self._reads[memory][-1] = word, _SharedPort([_Use(read, read, (source,))])
             self.write(memory, target, module.input(f"{prefix}_writedata", memory.word_bits), write, write)
+            self._withheld[memory] = module.input(f"{prefix}_lock", 1)
             self.agent_ports.append(AgentPort(memory, prefix))
 
 

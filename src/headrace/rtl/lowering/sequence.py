@@ -189,6 +189,7 @@ class SequenceHardware:
             chosen, enable = stage.valid & guard, stage.fire & guard
             self.made[node] = self.fixtures.read(node.attr.space, unit or 0, operands[0], chosen, enable)
         elif node.op is Op.STORE:
+            stage.stalls.append(guard & self.fixtures.withheld(node.attr.space))
             self.fixtures.write(node.attr.space, operands[0], operands[1], stage.valid & guard, stage.fire & guard)
         elif unit is not None:
             latency = self.schedule.ready[node] - cycle

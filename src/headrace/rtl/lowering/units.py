@@ -2,7 +2,7 @@
 
 from headrace.analysis.dependence import extent
 from headrace.ir.nodes import Node, Op
-from headrace.passes.coalesce import line_bytes
+from headrace.passes.coalesce import fills_lines, line_bytes
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.netlist import HIGH, Block, Const, Net, Signal, any_of
@@ -51,7 +51,7 @@ class Unit:
         node, path, port = self.node, self.path, self.node.attr.space
         start = path.schedule.start[node]
         stage, guard = path.stages[start], path.value(node.guard, start)
-        link = path.fixtures.link(node, sizes.get("LINES", 0))
+        link = path.fixtures.link(node, sizes.get("LINES", 0), fills_lines(node))
         request = {"req_valid": stage.fire & guard, "req_address": path.operands(node)[0].resized(port.address_bits)}
         shape = {"ADDRESS_BITS": port.address_bits, "LINE_BYTES": line_bytes(node), "BYTES": extent(node)}
         nets = path.module.instance(
