@@ -38,6 +38,11 @@ def kernels(request, tmp_path_factory):
     return build(tmp_path_factory.mktemp("kernels"), HERE / "kernels.cpp", "-O0", request.param)
 
 
+@pytest.fixture(scope="module", params=["-Xsemulator", "-Xssimulation"])
+def groups(request, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("groups"), HERE / "groups.cpp", "-O0", request.param)
+
+
 @pytest.mark.parametrize("part", parts("host.cpp"))
 def test_host(host, part):
     result = run(host, part)
@@ -51,6 +56,12 @@ def test_kernel(kernels, part):
     assert (result.stdout, result.stderr) == (printed + "PASSED\n", "")
 
 
+@pytest.mark.parametrize("part", parts("groups.cpp"))
+def test_work_groups(groups, part):
+    result = run(groups, part, HEADRACE_STALL_SEED="3")
+    assert (result.stdout, result.stderr) == ("PASSED\n", "")
+
+
 def test_names_of_every_generation(tmp_path):
     result = run(build(tmp_path, HERE / "generations.cpp", "-O0", "-std=c++20"))
     assert (result.returncode, result.stdout) == (0, "answer 42\n")
@@ -62,13 +73,10 @@ def test_what_has_no_hardware_is_refused_with_a_way_forward(tmp_path):
         #include <sycl/sycl.hpp>
         void submit(sycl::handler &h, std::vector<int> values) {
           h.single_task([=] { values.size(); });
-          h.parallel_for(sycl::nd_range<1>(8, 4), [](sycl::nd_item<1> item) { item.barrier(); });
-          sycl::local_accessor<int> shared(4, h);
         }""")
     result = run(HEADRACE, "icpx", "-fintelfpga", "-c", source, "-o", tmp_path / "refused.o")
     assert result.returncode == 1
-    for advice in "capture pointers, accessors and plain values", "split the kernel at the barrier", "are on chip":
-        assert advice in result.stderr
+    assert "capture pointers, accessors and plain values" in result.stderr
 
 
 def test_example_builds_with_cmake(tmp_path):

@@ -18,6 +18,7 @@ from headrace.frontend.units import DeviceUnit
 from headrace.ir.design import Design
 from headrace.ir.nodes import Op, walk
 from headrace.ir.printer import print_design
+from headrace.passes.ndrange import lower_work_items
 from headrace.rtl.keywords import KEYWORDS
 from headrace.toolchain.cache import cached
 
@@ -62,6 +63,7 @@ def _import(name: str, kernels: list[KernelSource], units: Sequence[DeviceUnit],
         with log.step(f"building the operators of {name}"):
             variant = Variant(daz=options.flush_subnormals, faithful=options.faithful_rounding)
             design.functions |= load_operators(missing, variant, cached)
+    lower_work_items(design)
     return design
 
 

@@ -22,10 +22,8 @@ from headrace.toolchain.cache import cached
 from headrace.toolchain.opencl import compile_modules, write_image
 
 _SUFFIXES = {Product.OBJECT: ".aoco", Product.EARLY_IMAGE: ".aocr", Product.PROGRAM: ".aocx"}
-_EMULATOR_CALLS = "".join(
-    f"define void @{name}() {{\n  ret void\n}}\n" for name in ("hr_run_work_group", "hr_suspend_work_item")
-)
-"""Hardware has no need of these, so they are no reason to warn that it would refuse a kernel."""
+_EMULATOR_CALLS = "define void @hr_run_work_group() {\n  ret void\n}\n"
+"""Hardware has no need of this, so it is no reason to warn that it would refuse a kernel."""
 
 
 @dataclass(frozen=True)
@@ -152,13 +150,10 @@ def _emulate(program: Program, linked: list[DeviceUnit], options: KernelOptions,
 def _synthesise(program: Program, linked: list[DeviceUnit], options: KernelOptions, output: Path, log: Log) -> None:
     from headrace.build.designs import import_designs
     from headrace.build.projects import build_projects
-    from headrace.passes.ndrange import lower_work_items
 
     if not program.kernels:
         raise CompileError(NOWHERE, "there is no kernel to build hardware for", "mark a function __kernel")
     (design,) = import_designs(linked, options, log)
-    with log.step("making loops of the work-items"):
-        lower_work_items(design)
     _fit_ports(design, options.dialect.board)
     (project,) = build_projects([design], options, output.parent, log)
     built = {project.folder: project.destination}

@@ -2,7 +2,8 @@
 
 The kernel's attribute `ndrange` holds the offset of the geometry in its block of arguments, the most work-items in a
 group (0: no limit), and the number of compute units. An id is a CALL of ID_OPERATOR on a constant, and a barrier is
-a FENCE whose attr is BARRIER.
+a FENCE whose attr is BARRIER. The work-items of a group share each memory that has the attribute `local_mem_size`,
+and if the kernel has `local_statics`, each static that it writes.
 """
 
 ID_OPERATOR = "hr_work_item_id"
@@ -10,6 +11,7 @@ LOCAL_ID, GROUP_ID, GLOBAL_ID = 0, 3, 6
 """Its operand is one of these plus the dimension."""
 ID_BITS = 32
 BARRIER = "barrier"
+BARRIER_FUNCTION = "hr_suspend_work_item"
 
 MOST_GROUP_ITEMS = 1024
 """For a kernel that has a barrier and states no size."""
@@ -20,5 +22,5 @@ GEOMETRY |= {"group_items": (24, 32), "work_dim": (28, 32)} | {
     for index, name in enumerate(("global_offset", "global_size", "local_size", "num_groups"))
     for dimension in range(3)
 }
-"""The offset and the bits of each field of Geometry in opencl/image.h."""
+"""The offset and the bits of each field of Geometry in headrace/ndrange.h."""
 GEOMETRY_BYTES = 80

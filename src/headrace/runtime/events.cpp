@@ -159,6 +159,11 @@ int hr_event_poll(hr_event *event) {
   return event->status;
 }
 
+void hr_event_settle(hr_event *event) {
+  headrace::Lock lock;
+  headrace::host().settle({event, event->subject, nullptr, {}});
+}
+
 int hr_event_status(hr_event *event) {
   headrace::Lock lock;
   return event->status;

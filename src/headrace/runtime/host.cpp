@@ -110,6 +110,13 @@ void Runtime::poll(const HostWait &wait) {
   Lock::share();
 }
 
+void Runtime::settle(const HostWait &wait) {
+  for (unsigned steps = 1; !Emulator::current && !exiting_thread_ && !wait.over(); ++steps) {
+    if (!step_devices(wait) || (!simulating() && lasting<Emulator>().quiet() && !wait.over())) break;
+    if (steps % kStepsBetweenSharing == 0) Lock::share();
+  }
+}
+
 bool Runtime::step_unattended() {
   if (Emulator::current || exiting_thread_ || !waiters_.empty()) return false;
   return step_devices({}) && (simulating() || !lasting<Emulator>().quiet());

@@ -18,7 +18,7 @@ from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.frontend.llvm.variables import MEMBER_MARKER
 from headrace.ir.builder import Builder
 from headrace.ir.design import Operator
-from headrace.ir.ndrange import BARRIER
+from headrace.ir.ndrange import BARRIER, BARRIER_FUNCTION
 from headrace.ir.nodes import Node, Op
 
 _IGNORED = frozenset(
@@ -151,8 +151,8 @@ class Translator:
             return self._channels.operate(call, guard)
         if callee in PRINTERS:
             return self._printer.print(call, guard)
-        if callee in ("hr_fence", "hr_barrier"):
-            return builder.effect(Op.FENCE, 0, (), BARRIER if callee == "hr_barrier" else None, guard)
+        if callee in ("hr_fence", BARRIER_FUNCTION):
+            return builder.effect(Op.FENCE, 0, (), BARRIER if callee == BARRIER_FUNCTION else None, guard)
         args = [self.values.value(each) for each in call.operands[:-1]]
         if callee in ("hr_port", "hr_lsu"):
             return self.accesses.through_port(args[0], call.operands[1].name) if callee == "hr_port" else args[0]

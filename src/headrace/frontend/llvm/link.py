@@ -18,6 +18,7 @@ from headrace.frontend.llvm.preparation import Preparation
 from headrace.frontend.llvm.program import SYMBOL, Program, Symbol
 from headrace.frontend.llvm.tables import Tables
 from headrace.frontend.llvm.variables import MARKER_DECLARATION, MEMBER_MARKER, Variables
+from headrace.ir.ndrange import BARRIER_FUNCTION
 
 FUNCTION_ATTRIBUTES = 'nounwind "no-builtins"'
 """The second keeps LLVM from folding a maths call with the host's library, or turning printf into puts."""
@@ -46,6 +47,8 @@ class Linker:
         self.tables = Tables()
         self._variables = Variables(self.metadata, self.tables)
         self._keep_operators = keep_operators
+        # No pass may copy a barrier into the arms of a branch, nor a call that leads to one.
+        self._convergent = " convergent" * any(each.name == BARRIER_FUNCTION for each in self.symbols)
         self._types: dict[tuple[Module, str], str] = {}
         self._type_lines: list[str] = []
 
@@ -92,7 +95,7 @@ class Linker:
             self.tables.operators.add(self.names[symbol])
             start = f"define {signature} noinline willreturn memory(none)"
         else:
-            start = f"define {'' if symbol in self.exported else 'internal '}{signature} alwaysinline"
+            start = f"define {'' if symbol in self.exported else 'internal '}{signature} alwaysinline{self._convergent}"
         personality, node = _PERSONALITY.search(header), debug_of(header)
         end = (personality[0] if personality else "") + ("" if node is None else f" !dbg !{node}")
         body = self._variables.with_subscripts_marked(symbol.module, body)

@@ -96,7 +96,7 @@ class Memories:
             if initializer and initializer.kind != "undefined":
                 memory.contents, memory.persistent = tuple(self._image(initializer)[part.start : part.end]), True
                 memory.exposed = "host_access" in storage.attributes
-            if storage.argument:
+            if storage.argument and "local_mem_size" not in storage.attributes:
                 size = int(storage.argument.attributes.get("element_bytes", (1,))[0]) or 1
                 memory.word_bits, memory.depth = 8 * size, max(storage.size // size, 1)
                 memory.persistent = memory.exposed = True

@@ -14,16 +14,18 @@ from headrace.ir.design import Argument, Function, Kernel, Memory, Pipe, PipeRol
 from headrace.ir.nodes import Loop, LoopHints, Op, walk
 
 _AGENT_MEMORY = "avalon_agent_memory_argument"
+_LOCAL_MEMORY = "local_mem_size"
 
 
 def _argument_cells(storages: Storages, kernel: KernelSource) -> tuple[Cells, dict[str, Storage]]:
-    """What a kernel's arguments point to, and the storage of each that is a stream or an agent memory."""
+    """What a kernel's arguments point to, and the storage of each that is a stream or a memory on the chip."""
     cells: Cells = {}
     bound = {}
     for each in kernel.arguments:
         place = Offsets(each.offset), (each.bits + 7) // 8
-        if each.kind is ArgumentKind.PIPE or _AGENT_MEMORY in each.attributes:
-            storage = bound[each.name] = storages.new(each.name, int(each.attributes.get(_AGENT_MEMORY, (8,))[0]))
+        size = each.attributes.get(_AGENT_MEMORY) or each.attributes.get(_LOCAL_MEMORY)
+        if each.kind is ArgumentKind.PIPE or size:
+            storage = bound[each.name] = storages.new(each.name, int(size[0]) if size else 8)
             storage.argument, storage.location = each, kernel.location
             storage.attributes = {name: v for name, v in each.attributes.items() if name != "element_bytes"}
             cells[place] = {storage: Offsets()}
@@ -61,7 +63,8 @@ def add_kernel(world: Surroundings, source: KernelSource, symbol: str) -> None:
         is_used = argument.kind is ArgumentKind.POINTER and argument.name in ports
         return world.port(ports[argument.name]) if is_used else None
 
-    kernel.arguments = tuple(Argument(a.name, a.offset, a.bits, dict(a.attributes), binds(a)) for a in source.arguments)
+    passed = (each for each in source.arguments if _LOCAL_MEMORY not in each.attributes)
+    kernel.arguments = tuple(Argument(a.name, a.offset, a.bits, dict(a.attributes), binds(a)) for a in passed)
 
 
 def _stream(world: Surroundings, storage: Storage, argument: ArgumentSource) -> Pipe:

@@ -14,12 +14,13 @@ from headrace.frontend.llvm.descriptors import is_descriptor
 from headrace.frontend.llvm.maths import math_function
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.program import Symbol
+from headrace.ir.ndrange import BARRIER_FUNCTION
 
 PRINTERS = frozenset({"printf", "fprintf", "puts", "putchar"})
 POINTER_MARKERS = frozenset({"hr_port", "hr_lsu"})
 UNKNOWN_WORD = "headrace.unknown"
 
-_FENCES = ("hr_fence", "hr_barrier")
+_FENCES = ("hr_fence", BARRIER_FUNCTION)
 _EFFECT = "nounwind nocallback nomerge"
 _PURE = "nounwind nocallback willreturn"
 
@@ -51,7 +52,7 @@ def is_provided(name: str) -> bool:
 
 
 def declared_attributes(name: str, library: Collection[str]) -> str:
-    if name == "hr_barrier":
+    if name == BARRIER_FUNCTION:
         return f"{_EFFECT} convergent"  # so that no pass copies it into the arms of a branch
     if name in library or name in PRINTERS:
         access = "argmem: read" if name in PRINTERS else "argmem: readwrite"

@@ -13,7 +13,7 @@ from headrace.frontend.llvm.program import Symbol
 from headrace.frontend.llvm.storage import Storages
 
 _STORE = re.compile(r"  (?:store [^,]*, ptr |call void @llvm\.mem[\w.]*\(ptr )")
-_ROLES = frozenset({"component", "kernel", "task", "operator"})
+_ROLES = frozenset({"component", "kernel", "work_item", "task", "operator"})
 _MET_BY_REGISTERS = frozenset({"register", "fpga_register", "init_on_reset", "init_on_powerup"})
 
 

@@ -103,7 +103,7 @@ class Kernel:
         """`suffix` sets this program's symbols apart from others that the host loads."""
         names: set[str] = set()
         arguments = [_argument(each) for each in self.parameters if each.space is not Space.LOCAL]
-        attributes = dict(self.attributes)
+        attributes = self.attributes | {"local_statics": ()}
         if self.geometry is not None:
             fields = GEOMETRY.items()
             arguments += [ArgumentSource(n, ArgumentKind.VALUE, self.geometry + at, bits) for n, (at, bits) in fields]

@@ -48,7 +48,7 @@ def discover(text: str, unit: str, tops: Collection[str], port_classes: Set[str]
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_FOR_NESTED_TYPES))
     module = ModuleText(text)
-    symbols = [*module.marked("kernel"), *_components(module, tops)]
+    symbols = [*module.marked("kernel"), *module.marked("work_item"), *_components(module, tops)]
     local = {symbol for symbol in symbols if module.definition(symbol).is_local}
     shared = [*(pipe.variable for pipe in _pipes(module)), *_device_globals(module)]
     local |= {symbol for symbol in shared if " = internal " in module.global_texts[symbol]}

@@ -10,7 +10,9 @@ from headrace.frontend.kernels import ArgumentKind, ArgumentSource, KernelSource
 from headrace.frontend.source.components import pointer_attributes
 from headrace.frontend.source.debug_types import Member, Type, distinct, identifier, location_of, template_arguments
 from headrace.frontend.source.module_text import ModuleText
+from headrace.frontend.source.work_groups import with_work_groups, without_work_groups
 from headrace.ir.design import Attributes
+from headrace.ir.ndrange import GEOMETRY
 
 _WRAPPED_FUNCTORS = ("kernel", "functor")
 """What the headers call the member in which they wrap the user's functor."""
@@ -43,7 +45,9 @@ class FunctorReader:
         if not name or "(lambda at" in name:  # which would hold a path
             name = f"{name.partition('<')[0] or Path(location.file).stem}_{location.line}"
         size = block.bytes if arguments else 0
-        return KernelSource(identifier(name), symbol, symbol, location, tuple(arguments), size, attributes=attributes)
+        kernel = KernelSource(identifier(name), symbol, symbol, location, tuple(arguments), size, attributes=attributes)
+        geometry = next((member for member in block.data_members if self._is_geometry(block, member)), None)
+        return with_work_groups(module, kernel, geometry.offset_bits // 8) if geometry else without_work_groups(kernel)
 
     def _layers(self, functor: Type) -> Iterator[Type]:
         """The functor's bases, the functor, and then those of the functor that it wraps."""
@@ -80,12 +84,18 @@ class FunctorReader:
             full_name = name if unnamed else "_".join(filter(None, (name, member.name)))
             attributes = inherited | self._member_attributes(owner, member)
             start = member.offset_bits // 8
-            if not member.bit_field:
+            if self._is_geometry(owner, member):
+                for field, (at, bits) in GEOMETRY.items():
+                    yield ArgumentSource(field, ArgumentKind.VALUE, offset + start + at, bits)
+            elif not member.bit_field:
                 yield from self._flatten(member.type, full_name, offset + start, attributes)
             elif (end := (member.offset_bits + member.bit_field + 7) // 8) > covered:
                 # Bit-fields that share a byte share an argument.
                 start, covered = max(start, covered), end
                 yield ArgumentSource(full_name, ArgumentKind.VALUE, offset + start, 8 * (end - start), attributes)
+
+    def _is_geometry(self, owner: Type, member: Member) -> bool:
+        return member.name == "geometry" and self._is_ours(owner)
 
     def _is_ours(self, declared: Type) -> bool:
         path = Path(location_of(self.module, declared.fields).file).absolute()

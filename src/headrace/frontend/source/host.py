@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from headrace.frontend.kernels import ArgumentKind, KernelSource
 from headrace.frontend.source.discovery import Discovery
 from headrace.frontend.source.module_text import ModuleText, quoted, reference
+from headrace.frontend.source.work_groups import work_group_limits
 
 _DECLARATIONS = {
     "hr_call": "ptr, ptr, ptr",
@@ -13,6 +15,7 @@ _DECLARATIONS = {
     "hr_register_pipe": "ptr, ptr, ptr",
     "hr_register_pipe_user": "ptr, ptr",
     "hr_register_variable": "ptr, ptr",
+    "hr_register_work_groups": "ptr, ptr",
 }
 _BEFORE_THE_USERS_CONSTRUCTORS = ".init_array.00101"
 
@@ -24,7 +27,8 @@ def host_module(module: ModuleText, found: Discovery, unit: str) -> str:
         body = component.function.local_copy(f"{symbol}.body")
         functions[symbol] = f"{body}{component.entry(body.symbol)}{component.stub(f'headrace.kernel.{index}')}"
         records.append(_record(index, component.kernel, reference(symbol)))
-    records += [_record(index, kernel, "null") for index, kernel in enumerate(found.functors, len(records))]
+    for index, kernel in enumerate(found.functors, len(records)):
+        records.append(_record(index, replace(kernel, entry=kernel.symbol), "null"))  # not the entry of one work-item
     text = without_hardware_hints(module.replace(functions))
     if not (records or found.pipes or found.variables):
         return text
@@ -75,6 +79,10 @@ def _constructor(module: ModuleText, found: Discovery, unit: str) -> str:
         calls.append(f"  call void @hr_register_pipe(ptr {address}, ptr @{record}.symbol, ptr @{record}.name)\n")
         for entry in users.get(pipe.variable, ()):
             calls.append(f"  call void @hr_register_pipe_user(ptr {address}, ptr {reference(entry)})\n")
+    for index, kernel in enumerate(each for each in found.functors if "ndrange" in each.attributes):
+        record, limits = f"@headrace.groups.{index}", [f"i32 {limit}" for limit in work_group_limits(kernel)]
+        strings.append(f"{record} = private constant [{len(limits)} x i32] [{', '.join(limits)}]\n")
+        calls.append(f"  call void @hr_register_work_groups(ptr {reference(kernel.symbol)}, ptr {record})\n")
     for index, variable in enumerate(found.variables):
         record = f"headrace.variable.{index}"
         strings.append(_strings(record, [("symbol", variable)]))

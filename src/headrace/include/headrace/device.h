@@ -13,10 +13,11 @@
 #define HEADRACE_ATTRIBUTE(name, ...)
 #endif
 
-// Four attributes say what a function is:
+// Five attributes say what a function is:
 //   "component"  an i++ component, with any signature.
 //   "kernel"     an hr_entry that the host launches. The argument block is the function's first template
 //                argument, a functor whose members are the arguments; the second names the kernel.
+//   "work_item"  an hr_entry that a "kernel" mentions, and that its hardware is built from: see ndrange.h.
 //   "task"       an hr_entry that hardware launches through hr_task_launch.
 //   "operator"   a pure function of scalars with no loop, built once as a pipelined module.
 typedef void (*hr_entry)(const void *arguments, void *result);

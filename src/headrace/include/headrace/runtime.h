@@ -44,6 +44,17 @@ void hr_register_pipe_user(hr_pipe *pipe, hr_entry entry);
 // A global that both the host and a kernel use, such as a SYCL device_global.
 void hr_register_variable(void *address, const char *symbol);
 
+// The work-groups that an NDRange kernel is built for. Dimension 0 varies fastest.
+typedef struct hr_work_groups {
+  uint32_t required_size[3];  // zeros if the host chooses
+  uint32_t most_items;        // 0 for no limit
+  uint32_t barriers;
+} hr_work_groups;
+
+void hr_register_work_groups(hr_entry entry, const hr_work_groups *limits);
+// Zeros if none were registered.
+hr_work_groups hr_work_groups_of(hr_entry entry);
+
 // Registers a kernel that runs as native code even while other kernels are simulated.
 void hr_emulate_kernel(const hr_kernel *kernel);
 
@@ -104,6 +115,8 @@ void hr_event_complete(hr_event *event);
 void hr_event_wait(hr_event *event, const char *file, int line);
 // Lets the kernels advance a little, then returns the hr_status.
 int hr_event_poll(hr_event *event);
+// Waits until the event is complete or the kernels can get no further by themselves.
+void hr_event_settle(hr_event *event);
 // Returns the hr_status and advances nothing.
 int hr_event_status(hr_event *event);
 // When the event reached an hr_status, in nanoseconds: of the simulated clock, if there is one.

@@ -26,9 +26,11 @@ def lower_work_items(design: Design) -> None:
 
 
 def _local_memories(kernel: Kernel) -> set[Memory]:
-    """`__local` variables arrive as the only statics that are written. They keep nothing between launches."""
-    accesses = memory_accesses(kernel.process.body).items()
-    local = {memory for memory, nodes in accesses if memory.persistent and any(n.op is Op.STORE for n in nodes)}
+    """OpenCL's `__local` variables arrive as the only statics that are written. They keep nothing between launches."""
+    accesses = memory_accesses(kernel.process.body)
+    local = {memory for memory in accesses if "local_mem_size" in memory.attributes}
+    if "local_statics" in kernel.attributes:
+        local |= {each for each, nodes in accesses.items() if each.persistent and any(n.op is Op.STORE for n in nodes)}
     for memory in local:
         memory.persistent, memory.contents = False, None
     return local

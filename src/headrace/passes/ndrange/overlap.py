@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from headrace.analysis.dependence import promised_apart
-from headrace.ir.design import Memory, Port
+from headrace.ir.design import Memory
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Ivdep, Node, Op, walk
 from headrace.passes.ndrange.counters import Group
 from headrace.passes.ndrange.item import Item, Shared
@@ -81,9 +81,9 @@ class Overlap:
         changing = varying(work, lambda node: node.op in MEMORY_OPS or node in self.plan.loop_of)
         accesses = [(phase, node) for phase in self.looped for node in phase.effects]
         for (one, first), (other, second) in combinations(accesses, 2):
-            off_chip = isinstance(first.attr.space, Port) and first.attr.space is second.attr.space
+            lasting = first.attr.space is second.attr.space and first.attr.space not in self.storage.users
             stores = Op.STORE in (first.op, second.op)
-            if one is not other and off_chip and stores and not promised_apart(first.attr, second.attr):
+            if one is not other and lasting and stores and not promised_apart(first.attr, second.attr):
                 return False
         # A fresh copy will do only if each iteration writes the same words, and all reads come after that.
         for phase, node in accesses:

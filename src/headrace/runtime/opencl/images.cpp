@@ -1,4 +1,4 @@
-// Loading an .aocx, whose format toolchain/opencl.py describes, and what its kernels need of the platform.
+// Loading an .aocx, whose format toolchain/opencl.py describes.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +7,6 @@
 #include <map>
 
 #include "device.hpp"
-#include "fiber.hpp"
 #include "objects.hpp"
 
 namespace headrace::opencl {
@@ -118,28 +117,3 @@ void drain_channels() {
 }
 
 }  // namespace headrace::opencl
-
-void hr_run_work_group(void (*item)(void *, uint32_t, void *), void *data, uint32_t count) {
-  struct WorkItem {
-    void (*run)(void *, uint32_t, void *);
-    void *data;
-    uint32_t index;
-    headrace::Fiber *fiber;
-  };
-  const auto body = [](void *self) {
-    const WorkItem &item = *static_cast<WorkItem *>(self);
-    item.run(item.data, item.index, item.fiber);
-  };
-  std::vector<WorkItem> items(count);
-  for (uint32_t index = 0; index < count; ++index)
-    items[index] = {item, data, index, headrace::Fiber::start(body, &items[index])};
-  while (count) {
-    for (WorkItem &each : items) {
-      if (!each.fiber || !each.fiber->resume()) continue;
-      each.fiber = nullptr;
-      --count;
-    }
-  }
-}
-
-void hr_suspend_work_item(void *fiber) { static_cast<headrace::Fiber *>(fiber)->suspend(); }

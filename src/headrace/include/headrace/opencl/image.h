@@ -2,6 +2,7 @@
 // runtime.h and device.hpp, needs a new version of the format.
 #pragma once
 
+#include "headrace/ndrange.h"
 #include "headrace/runtime.h"
 
 namespace headrace {
@@ -10,13 +11,7 @@ class Device;
 
 namespace headrace::opencl {
 
-// The sizes of a launch. They follow the arguments of an NDRange kernel in its block.
-struct Geometry {
-  uint64_t work_items, work_groups;  // for each compute unit. They share dimension 0 equally, rounding up
-  uint32_t unit_groups, unit_items;  // the length of that share
-  uint32_t group_items, dimensions;
-  uint32_t global_offset[3], global_size[3], local_size[3], num_groups[3];
-};
+using ndrange::Geometry;
 
 enum class Space : uint32_t { kPrivate, kGlobal, kConstant, kLocal };
 
@@ -56,8 +51,3 @@ struct Image {
 };
 
 }  // namespace headrace::opencl
-
-// For emulated kernels with barriers. Runs `item(data, index, fiber)` for each index, each until it suspends its
-// fiber, and goes round until all have returned.
-extern "C" void hr_run_work_group(void (*item)(void *, uint32_t, void *), void *data, uint32_t count);
-extern "C" void hr_suspend_work_item(void *fiber);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "buffer.hpp"
+#include "device.hpp"
 #include "handler.hpp"
 #include "multi_ptr.hpp"
 #include "properties.hpp"
@@ -71,7 +72,7 @@ struct plane {
 };
 
 // A window on a buffer. In a kernel, this is all that an accessor is.
-template <class T, int Dims, access_mode Mode, bool Restrict = false>
+template <class T, int Dims, access_mode Mode, bool Restrict = false, size_t LocalBytes = 0>
 class window {
  public:
   static constexpr bool writes = Mode != access_mode::read;
@@ -122,6 +123,10 @@ class window {
     first_ = static_cast<value_type *>(buffer_internals::data(source)) + linear_index(offset_, buffer_range_);
   }
 
+  window(void *memory, range<Dims> extent) : range_(extent), buffer_range_(extent) {
+    first_ = static_cast<value_type *>(memory);  // the compiler sees a member's attributes only where it is used
+  }
+
   value_type *buffer_start() const { return first_ - linear_index(offset_, buffer_range_); }
 
  private:
@@ -136,7 +141,7 @@ class window {
     }
   }
 
-  HEADRACE_ATTRIBUTE("restrict", Restrict) value_type *first_ = nullptr;
+  HEADRACE_ATTRIBUTE("restrict", Restrict) HEADRACE_ATTRIBUTE("local_mem_size", LocalBytes) value_type *first_ = nullptr;
   range<Dims> range_, buffer_range_;
   id<Dims> offset_;
 };
@@ -169,8 +174,6 @@ class host_lease {
 template <class T, int Dims = 1, access_mode Mode = detail::default_mode<T>, target Target = target::device,
           access::placeholder = access::placeholder::false_t, class Properties = ext::oneapi::accessor_property_list<>>
 class accessor : public detail::window<T, Dims, Mode, detail::promises_no_alias<Properties>> {
-  static_assert(Target != target::local,
-                "local memory is not supported in SYCL kernels: write a single_task, whose arrays are on chip");
   using window = detail::window<T, Dims, Mode, detail::promises_no_alias<Properties>>;
 
  public:
@@ -223,8 +226,32 @@ class accessor<T, Dims, Mode, target::host_buffer, Placeholder, Properties> : pu
   using host_accessor<T, Dims, Mode>::host_accessor;
 };
 
+// In hardware, each is a memory of its own, whose size is fixed before the host says how much it needs.
 template <class T, int Dims = 1>
-using local_accessor = accessor<T, Dims, access_mode::read_write, target::local>;
+class local_accessor : public detail::window<T, Dims, access_mode::read_write, false, HEADRACE_LOCAL_ACCESSOR_BYTES> {
+ public:
+  template <access::decorated Decorated>
+  using accessor_ptr = local_ptr<T, Decorated>;
+
+  local_accessor(range<Dims> extent, handler &group, const property_list & = {})
+      : local_accessor::window(group.local_memory(checked_bytes(extent)), extent) {}
+
+  template <access::decorated Decorated>
+  accessor_ptr<Decorated> get_multi_ptr() const noexcept { return this->begin(); }
+  local_ptr<T> get_pointer() const noexcept { return this->begin(); }
+
+ private:
+  static size_t checked_bytes(range<Dims> extent) {
+    detail::require(extent.size() <= HEADRACE_LOCAL_ACCESSOR_BYTES / sizeof(T), errc::memory_allocation,
+                    "the local_accessor is larger than its hardware: compile with -DHEADRACE_LOCAL_ACCESSOR_BYTES=N");
+    return extent.size() * sizeof(T);
+  }
+};
+
+template <class T, int Dims, access_mode Mode, access::placeholder Placeholder, class Properties>
+class accessor<T, Dims, Mode, target::local, Placeholder, Properties> : public local_accessor<T, Dims> {
+  using local_accessor<T, Dims>::local_accessor;
+};
 
 template <class T, int Dims, class Allocator, class... Options>
 accessor(buffer<T, Dims, Allocator> &, const Options &...)

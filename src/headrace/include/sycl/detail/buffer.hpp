@@ -21,7 +21,6 @@ namespace access {
 using mode = access_mode;
 using sycl::target;
 enum class placeholder { false_t, true_t };
-enum class fence_space { local_space, global_space, global_and_local };
 }  // namespace access
 
 template <class T>
@@ -34,15 +33,21 @@ class buffer_state : public std::enable_shared_from_this<buffer_state> {
   static constexpr int allocation_kind = -1;  // no kind of USM
 
   buffer_state(size_t size, const void *initial, call_site where)
-      : bytes(size), data(hr_allocate(std::max<size_t>(size, 1), 1, allocation_kind)), site(where), initial_(initial) {
+      : bytes(size),
+        data(hr_allocate(std::max<size_t>(size, 1), 1, allocation_kind)),
+        site(where),
+        initial_(initial),
+        has_host_data_(initial) {
     require(data, errc::memory_allocation, "there is no room for the buffer");
   }
   buffer_state(const buffer_state &) = delete;
   ~buffer_state() {
-    writer_.wait(site);
-    readers_.wait(site);
+    readers_.add(writer_);
+    // With no host memory involved there is no need to wait, and a kernel may be waiting for one yet to be submitted.
+    if (has_host_data_ || final_data) readers_.wait(site);
+    else readers_.settle();
     if (written_ && write_back_enabled && final_data) final_data(data);
-    hr_free(data);
+    readers_.then_free(data);
   }
 
   // The next two need submission_mutex. Host data is read at the first use, so a program may fill it until then.
@@ -72,6 +77,7 @@ class buffer_state : public std::enable_shared_from_this<buffer_state> {
 
  private:
   const void *initial_;
+  const bool has_host_data_;
   command_set writer_, readers_;
   bool written_ = false;
 };

@@ -11,6 +11,11 @@
 #include "property_list.hpp"
 #include "range.hpp"
 
+// The size of the on-chip memory behind each local_accessor.
+#ifndef HEADRACE_LOCAL_ACCESSOR_BYTES
+#define HEADRACE_LOCAL_ACCESSOR_BYTES 16384
+#endif
+
 namespace sycl {
 class device;
 class platform;
@@ -65,11 +70,11 @@ HEADRACE_INFO(is_available, bool, true)
 HEADRACE_INFO(address_bits, uint32_t, 64)
 HEADRACE_INFO(max_compute_units, uint32_t, 1)
 HEADRACE_INFO(max_work_item_dimensions, uint32_t, 3)
-HEADRACE_INFO(max_work_group_size, size_t, size_t(1) << 30)
+HEADRACE_INFO(max_work_group_size, size_t, 1024)  // with a barrier; without, a kernel has no limit
 HEADRACE_INFO(global_mem_size, uint64_t, uint64_t(1) << 32)
 HEADRACE_INFO(max_mem_alloc_size, uint64_t, global_mem_size::answer())
 HEADRACE_INFO(global_mem_cache_line_size, uint32_t, 64)
-HEADRACE_INFO(local_mem_size, uint64_t, 0)
+HEADRACE_INFO(local_mem_size, uint64_t, HEADRACE_LOCAL_ACCESSOR_BYTES)
 HEADRACE_INFO(mem_base_addr_align, uint32_t, 8 * 1024)
 HEADRACE_INFO(profiling_timer_resolution, size_t, 1)
 HEADRACE_INFO(usm_device_allocations, bool, true)

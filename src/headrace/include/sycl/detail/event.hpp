@@ -86,6 +86,13 @@ class command_set {
   void wait(call_site site) const {
     for (const command_ptr &each : commands_) hr_event_wait(each->handle, site.file, site.line);
   }
+  void settle() const {
+    for (const command_ptr &each : commands_) hr_event_settle(each->handle);
+  }
+  void then_free(void *allocation) const {
+    const std::vector<hr_event *> after = handles();
+    hr_event_release(hr_host_action([](void *base) { hr_free(base); }, allocation, after.data(), after.size()));
+  }
   std::vector<hr_event *> handles() const {
     std::vector<hr_event *> result;
     for (const command_ptr &each : commands_) result.push_back(each->handle);

@@ -9,6 +9,7 @@
 #include "buffer.hpp"
 #include "event.hpp"
 #include "kernel.hpp"
+#include "work_groups.hpp"
 
 namespace sycl {
 namespace detail {
@@ -34,16 +35,8 @@ class handler {
 
   template <class Name = void, class Functor>
   void single_task(const Functor &functor) {
-    static_assert(std::is_trivially_destructible_v<Functor> || is_device_copyable_v<Functor>,
-                  "a kernel's captures are copied to the device as bytes: capture pointers, accessors and plain "
-                  "values, not containers, buffers or queues");
-    const hr_kernel *kernel = hr_kernel_by_entry(&detail::entry<Functor, Name>);
-    detail::require(kernel, errc::kernel_not_supported, "the kernel was not compiled and linked by headrace icpx");
-    const char *bytes = reinterpret_cast<const char *>(std::addressof(functor));
-    std::vector<char> block(bytes, bytes + sizeof functor);
-    set_action([kernel, block = std::move(block)](hr_event *const *after, size_t count) {
-      return hr_launch(kernel, block.data(), nullptr, after, count);
-    });
+    detail::require(local_memory_.empty(), errc::kernel_argument, "a local_accessor needs a kernel over an nd_range");
+    launch<Name>(functor);
   }
   template <class Name = void, class Settings, class Functor>
   void single_task(ext::oneapi::experimental::properties<Settings> properties, const Functor &functor) {
@@ -58,10 +51,10 @@ class handler {
   void parallel_for(size_t count, const Functor &functor) { parallel_for<Name>(range<1>(count), functor); }
   template <class Name = void, int Dims, class Functor>
   void parallel_for(nd_range<Dims> space, const Functor &functor) {
-    const range<Dims> local = space.get_local_range();
-    detail::require(local.size() && space.get_global_range() % local == range<Dims>(), errc::nd_range,
-                    "the work-group size must divide the global size");
-    single_task<named<Name, Functor>>(detail::nd_range_kernel<Functor, Dims>{functor, space.get_group_range(), local});
+    using kernel = detail::nd_range_kernel<Functor, Dims>;
+    if (!space.get_global_range().size()) return run_on_host(hr_host_action, [] {});
+    const hr_work_groups limits = hr_work_groups_of(&detail::entry<kernel, named<Name, Functor>>);
+    launch<named<Name, Functor>>(kernel{functor, detail::measure(space, limits)});
   }
 
   template <class Task>
@@ -151,6 +144,8 @@ class handler {
 
  private:
   friend class queue;
+  template <class, int>
+  friend class local_accessor;
   using action = std::function<hr_event *(hr_event *const *after, size_t count)>;
   template <class Name, class Functor>
   using named = std::conditional_t<std::is_void_v<Name>, Functor, Name>;
@@ -161,6 +156,27 @@ class handler {
   };
 
   explicit handler(std::shared_ptr<detail::async_errors> errors) : errors_(std::move(errors)) {}
+
+  template <class Name, class Functor>
+  void launch(const Functor &functor) {
+    static_assert(std::is_trivially_destructible_v<Functor> || is_device_copyable_v<Functor>,
+                  "a kernel's captures are copied to the device as bytes: capture pointers, accessors and plain "
+                  "values, not containers, buffers or queues");
+    const hr_kernel *kernel = hr_kernel_by_entry(&detail::entry<Functor, Name>);
+    detail::require(kernel, errc::kernel_not_supported, "the kernel was not compiled and linked by headrace icpx");
+    const char *bytes = reinterpret_cast<const char *>(std::addressof(functor));
+    std::vector<char> block(bytes, bytes + sizeof functor);
+    set_action([kernel, block = std::move(block)](hr_event *const *after, size_t count) {
+      return hr_launch(kernel, block.data(), nullptr, after, count);
+    });
+  }
+
+  // For the emulator, whose work-groups take turns with it. It lasts until the command is complete.
+  void *local_memory(size_t bytes) {
+    local_memory_.emplace_back(hr_allocate(bytes, 1, detail::buffer_state::allocation_kind), hr_free);
+    detail::require(bool(local_memory_.back()), errc::memory_allocation, "there is no room for the local memory");
+    return local_memory_.back().get();
+  }
 
   void set_action(action start) {
     detail::require(!start_, errc::invalid, "a command group holds only one kernel or copy");
@@ -203,12 +219,18 @@ class handler {
       use.buffer->record(use.writes, started);
       use.buffer->host_is_stale |= use.writes;
     }
+    for (auto &memory : local_memory_) {
+      detail::command_set user;
+      user.add(started);
+      user.then_free(memory.release());
+    }
     return started;
   }
 
   std::shared_ptr<detail::async_errors> errors_;
   detail::command_set after_;
   std::vector<buffer_use> uses_;
+  std::vector<std::unique_ptr<void, decltype(&hr_free)>> local_memory_;
   action start_;
 };
 }  // namespace sycl

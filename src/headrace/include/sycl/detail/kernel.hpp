@@ -79,16 +79,5 @@ struct range_kernel {
   range<Dims> global_size;
   void operator()() const { for_each_item(global_size, kernel); }
 };
-
-template <class Functor, int Dims>
-struct nd_range_kernel {
-  Functor kernel;
-  range<Dims> group_count, local_size;
-  void operator()() const {
-    for_each_item(group_count, [&](item<Dims> work_group) {
-      for_each_item(local_size, [&](item<Dims> within) { kernel(nd_item<Dims>({work_group, within})); });
-    });
-  }
-};
 }  // namespace detail
 }  // namespace sycl

@@ -69,6 +69,8 @@ multi_ptr<T, Space, Decorated> address_space_cast(T *pointer) { return pointer; 
 template <class T, access::decorated Decorated = access::decorated::legacy>
 using global_ptr = multi_ptr<T, access::address_space::global_space, Decorated>;
 template <class T, access::decorated Decorated = access::decorated::legacy>
+using local_ptr = multi_ptr<T, access::address_space::local_space, Decorated>;
+template <class T, access::decorated Decorated = access::decorated::legacy>
 using private_ptr = multi_ptr<T, access::address_space::private_space, Decorated>;
 template <class T, access::decorated Decorated = access::decorated::legacy>
 using device_ptr = multi_ptr<T, access::address_space::ext_intel_global_device_space, Decorated>;

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "range.hpp"
+#include "exception.hpp"
 
 namespace sycl {
 class handler;

@@ -134,6 +134,8 @@ class queue {
     std::shared_ptr<detail::async_errors> errors;
     detail::command_set submitted;
     detail::command_ptr last;
+
+    ~state() { errors->deliver(); }  // those that the program never asked for
   };
 
   template <class Command>

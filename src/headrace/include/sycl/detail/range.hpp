@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "exception.hpp"
-
 namespace sycl {
 namespace detail {
 
@@ -150,55 +148,5 @@ class nd_range {
 
  private:
   range<Dims> global_, local_;
-};
-
-// A work-group, as one of its work-items sees it.
-template <int Dims = 1>
-class group {
- public:
-  static constexpr int dimensions = Dims;
-  constexpr group(item<Dims> among_groups, item<Dims> within) : among_groups_(among_groups), within_(within) {}
-
-  constexpr id<Dims> get_group_id() const { return among_groups_.get_id(); }
-  constexpr size_t get_group_id(int dimension) const { return among_groups_[dimension]; }
-  constexpr size_t operator[](int dimension) const { return among_groups_[dimension]; }
-  constexpr size_t get_group_linear_id() const { return among_groups_.get_linear_id(); }
-  constexpr range<Dims> get_group_range() const { return among_groups_.get_range(); }
-  constexpr size_t get_group_range(int dimension) const { return among_groups_.get_range(dimension); }
-  constexpr id<Dims> get_local_id() const { return within_.get_id(); }
-  constexpr size_t get_local_id(int dimension) const { return within_[dimension]; }
-  constexpr size_t get_local_linear_id() const { return within_.get_linear_id(); }
-  constexpr range<Dims> get_local_range() const { return within_.get_range(); }
-  constexpr size_t get_local_range(int dimension) const { return within_.get_range(dimension); }
-  constexpr bool leader() const { return get_local_linear_id() == 0; }
-
- private:
-  item<Dims> among_groups_, within_;
-};
-
-template <class Group, class... Scope>
-void group_barrier(Group, Scope...) {
-  static_assert(detail::never<Group>,
-                "work-group barriers are not supported in SYCL kernels: split the kernel at the barrier, or write a "
-                "single_task with one loop over the work-items on each side of it");
-}
-
-template <int Dims = 1>
-class nd_item : private group<Dims> {
- public:
-  constexpr explicit nd_item(group<Dims> work_group) : group<Dims>(work_group) {}
-
-  using group<Dims>::dimensions, group<Dims>::get_group_linear_id, group<Dims>::get_group_range;
-  using group<Dims>::get_local_id, group<Dims>::get_local_linear_id, group<Dims>::get_local_range;
-  constexpr group<Dims> get_group() const { return *this; }
-  constexpr size_t get_group(int dimension) const { return this->get_group_id(dimension); }
-  constexpr id<Dims> get_global_id() const { return this->get_group_id() * id(get_local_range()) + get_local_id(); }
-  constexpr size_t get_global_id(int dimension) const { return get_global_id()[dimension]; }
-  constexpr size_t get_global_linear_id() const { return detail::linear_index(get_global_id(), get_global_range()); }
-  constexpr range<Dims> get_global_range() const { return get_group_range() * get_local_range(); }
-  constexpr size_t get_global_range(int dimension) const { return get_global_range()[dimension]; }
-  constexpr nd_range<Dims> get_nd_range() const { return {get_global_range(), get_local_range()}; }
-  template <class... Space>
-  void barrier(Space... space) const { group_barrier(get_group(), space...); }
 };
 }  // namespace sycl
