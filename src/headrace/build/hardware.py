@@ -25,10 +25,10 @@ class Hardware:
     remarks: list[Diagnostic]
 
 
-def synthesise(design: Design, target: Target) -> Hardware:
+def synthesise(design: Design, target: Target, counters: bool = False) -> Hardware:
     with _rare_collection():
         plan = plan_design(design, target)
-        top = assemble(design, lower_design(plan))
+        top = assemble(design, lower_design(plan), counters)
         files = print_modules(top.module, design.name)
     return Hardware(design, plan, top, files, [*design.remarks, *plan.remarks, *top.remarks])
 

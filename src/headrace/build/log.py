@@ -3,9 +3,10 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from headrace.build.progress import Progress
 from headrace.diagnostics import Diagnostic
 
 
@@ -13,10 +14,11 @@ from headrace.diagnostics import Diagnostic
 class Log:
     verbose: bool = False
     echo: bool = True
-    """Whether messages go to stderr as they come."""
+    """Whether messages go to stderr as they come, and a terminal shows the step at hand."""
     messages: list[str] = field(default_factory=list)
     steps: list[tuple[str, float]] = field(default_factory=list)
     """Each finished step with its seconds. Steps may overlap."""
+    progress: Progress = field(default_factory=Progress, repr=False, compare=False)
 
     def say(self, messages: Iterable[Diagnostic | str]) -> None:
         """A message that several components or files share is given once."""
@@ -25,7 +27,8 @@ class Log:
             if text and text not in said:
                 self.messages.append(text)
                 if self.echo:
-                    print(text, file=sys.stderr)
+                    with self.progress.hidden():
+                        print(text, file=sys.stderr)
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -34,7 +37,8 @@ class Log:
             self.say([f"headrace: {name}"])
         started = time.monotonic()
         try:
-            yield
+            with self.progress.step(name) if self.echo else nullcontext():
+                yield
         except Exception as error:
             error.add_note(name)
             raise

@@ -61,6 +61,7 @@ class Options:
     project_per_kernel: bool = False
     reuse_hardware: bool = False
     waveforms: bool = False
+    counters: bool = False
     run_quartus: bool = False
     seed: int = 1
 

@@ -67,7 +67,7 @@ def build_projects(
     hardwares = []
     for design in designs:
         with log.step(f"synthesising {design.name}"):
-            hardwares.append(synthesise(design, target))
+            hardwares.append(synthesise(design, target, options.counters))
         log.say(hardwares[-1].remarks)
 
     groups = [hardwares] if options.dialect.components else [[hardware] for hardware in hardwares]

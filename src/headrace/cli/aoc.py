@@ -94,7 +94,7 @@ _FLAGS: list[Flag[KernelOptions]] = [
     ),
     Flag("-v", Form.SWITCH, setting("verbose"), "name the target and each step"),
     Flag("-version", Form.SWITCH, show_version, "show the version"),
-    Flag("-profile", Form.OPTIONAL, compiler.NO_COUNTERS),
+    Flag("-profile", Form.OPTIONAL, compiler.set_counters, "count iterations and stalls in the hardware"),
     # Debug information is always there, and the rest only permit what need not be done.
     Flag(
         "-g -g0 -q -save-temps -fast-emulator -legacy-emulator -cl-kernel-arg-info -cl-mad-enable "

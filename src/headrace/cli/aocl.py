@@ -1,6 +1,5 @@
 """`aocl`, the utility of Intel's FPGA SDK for OpenCL."""
 
-import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -31,11 +30,9 @@ def _program(words: Sequence[str]) -> None:
 
 
 def _profile(words: Sequence[str]) -> None:
-    command = words[2:] if words[:1] == ["-x"] else words
-    if not command:
-        raise CompileError(NOWHERE, "aocl profile takes a host program", "as in: aocl profile ./host")
-    os.environ["HEADRACE_PROFILE"] = str(Path("profile.json").absolute())
-    os.execvp(str(Path(command[0]).absolute()) if Path(command[0]).is_file() else command[0], list(command))
+    from headrace.cli import profile
+
+    profile.main(words)
 
 
 def _version(_: Sequence[str]) -> None:
@@ -76,7 +73,7 @@ _COMMANDS: dict[str, tuple[Callable[[Sequence[str]], None], str]] = {
     "ldlibs": (lambda _: print(_library_flags()[-1]), "only the library"),
     "program": (_program, "check an .aocx"),
     "library": (_library, "package RTL for kernels to call"),
-    "profile": (_profile, "run a host, and write the profile of its simulation to profile.json"),
+    "profile": (_profile, "run a host, write profile.json and show the hardware's counters"),
     "diagnose": (_diagnose, "check that the platform builds"),
     "version": (_version, "show the version"),
 }

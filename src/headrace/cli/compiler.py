@@ -97,6 +97,12 @@ def set_rounding(options: Options, spelling: str, value: str) -> None:
     options.faithful_rounding = choose(spelling, value, ("ieee", "faithful")) == "faithful"
 
 
+def set_counters(options: Options, spelling: str, value: str) -> None:
+    options.counters = True
+    if value not in ("", "all"):
+        options.remarks.append(remark(NOWHERE, f"{spelling}={value} gives counters to every kernel"))
+
+
 def show_version(*_: object) -> None:
     from importlib.metadata import version
 
@@ -105,7 +111,6 @@ def show_version(*_: object) -> None:
 
 
 NO_FUSION = without_effect("each floating-point operation is rounded")
-NO_COUNTERS = without_effect("every simulation is profiled, and the hardware gets no counters")
 
 
 def _add_file(options: Options, word: str) -> None:

@@ -52,7 +52,7 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-Xsffp-reassociate -Xsfp-relaxed", Form.SWITCH, setting("reassociate")),
     Flag("-Xsffp-contract -Xsfpc -fma", Form.OPTIONAL, compiler.NO_FUSION),
     Flag("-no-fma", Form.OPTIONAL, nothing),
-    Flag("-Xsprofile", Form.OPTIONAL, compiler.NO_COUNTERS),
+    Flag("-Xsprofile", Form.OPTIONAL, compiler.set_counters, "count iterations and stalls in the hardware"),
     Flag("-Xsdaz", Form.SWITCH, setting("flush_subnormals"), "treat subnormal numbers as zero in hardware"),
     Flag("-Xsrounding", Form.VALUE, compiler.set_rounding, "ieee (the default) or faithful"),
     Flag("-Xsseed", Form.VALUE, compiler.set_seed, "the seed of Quartus's fitter"),

@@ -1,26 +1,30 @@
 """The planner's estimate of area, gathered by source line."""
 
-from headrace.plan.area import estimate_design, total
+from headrace.plan.area import estimate_design
 from headrace.plan.model import DesignPlan
 from headrace.report import model
 from headrace.report.places import place
+from headrace.rtl.interfaces.counters import COUNTER_BITS
 from headrace.targets.area import RESOURCES, Area
 
 
-def describe_area(plan: DesignPlan) -> model.Area:
+def describe_area(plan: DesignPlan, counters: int = 0) -> model.Area:
     items, resources = estimate_design(plan), RESOURCES[plan.target.family]
     groups: dict[tuple[str, str, str, int], tuple[model.Place | None, Area]] = {}
     for item in items:
         where = place(item.location)
         key = (item.process, item.kind.value, *((where["file"], where["line"]) if where else ("", 0)))
         groups[key] = where, groups[key][1] + item.area if key in groups else item.area
+    if counters:
+        each = Area(COUNTER_BITS * resources.rates.adder, COUNTER_BITS + 1) * counters
+        groups["", "counters", "", 0] = None, each + resources.one_hot(COUNTER_BITS, counters)
     return model.Area(
         lut_name=resources.lut_name,
         block_ram_name=resources.block_ram_name,
-        total=_rounded(total(items)),
+        total=_rounded(sum((area for _, area in groups.values()), Area())),
         parts=[
             model.AreaPart(kernel=process, kind=kind, place=where, uses=_rounded(area))
-            for (process, kind, *_), (where, area) in sorted(groups.items(), key=lambda each: -each[1][1].luts)
+            for (process, kind, *_), (where, area) in sorted(groups.items(), key=lambda group: -group[1][1].luts)
         ],
     )
 

@@ -16,7 +16,7 @@ from headrace.report.model import at, counted
 from headrace.report.places import place
 
 
-def describe(plan: DesignPlan, remarks: list[Diagnostic]) -> model.Design:
+def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> model.Design:
     kernels = [_kernel(each, plan.design) for each in plan.processes]
     used = {unit["port"] for kernel in kernels for unit in kernel["units"]}
     design = model.Design(
@@ -29,7 +29,7 @@ def describe(plan: DesignPlan, remarks: list[Diagnostic]) -> model.Design:
         critical=place(plan.critical),
         cycles=None,
         timeline_step=None,
-        area=describe_area(plan),
+        area=describe_area(plan, counters),
         synthesis={},
         kernels=kernels,
         pipes=list(_pipes(plan.design)),

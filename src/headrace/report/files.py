@@ -18,8 +18,9 @@ from headrace.report.remarks import optimisation_records
 
 if TYPE_CHECKING:
     from headrace.plan.model import DesignPlan
+    from headrace.rtl.interfaces import Top
 
-_PROFILE_VERSION = _SYNTHESIS_VERSION = 1
+PROFILE_VERSION = _SYNTHESIS_VERSION = 1
 _SYNTHESISED = {"cyclonev": "Cyclone V", "ecp5": "ECP5"}
 _REBUILD = "build the project again"
 
@@ -27,13 +28,15 @@ _REBUILD = "build the project again"
 class Planned(Protocol):
     plan: DesignPlan
     remarks: list[Diagnostic]
+    top: Top
 
 
 def write_report(project: Path, built: Sequence[Planned]) -> None:
     from headrace.report.describe import describe
     from headrace.report.details import gather_details
 
-    report = Report(version=VERSION, designs=[describe(each.plan, each.remarks) for each in built])
+    designs = [describe(each.plan, each.remarks, len(each.top.description.counters)) for each in built]
+    report = Report(version=VERSION, designs=designs)
     details = gather_details([each.plan for each in built], report["designs"])
     files = {
         "reports/report.json": json.dumps(report) + "\n",
@@ -54,7 +57,7 @@ def load_report(project: Path) -> Report:
         report: Report = _checked(data, Report)
     designs = {design["name"]: design for design in report["designs"]}
     if (folder / "profile.json").exists():
-        with read_versioned(folder / "profile.json", _PROFILE_VERSION, "run the simulation again") as profile:
+        with read_versioned(folder / "profile.json", PROFILE_VERSION, "run the simulation again") as profile:
             for run in profile["designs"]:
                 add_measurements(designs[run["name"]], run)
     if (folder / "synthesis.json").exists():

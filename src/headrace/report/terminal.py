@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TextIO
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -19,13 +20,14 @@ _MOST_STALLS = 5
 _UNWRAPPED = 10_000
 
 
-def show(parts: Iterable[RenderableType]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED, highlight=False)
+def show(parts: Iterable[RenderableType], stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    console = Console(file=stream, width=None if stream.isatty() else _UNWRAPPED, highlight=False)
     with console.capture() as captured:
         for part in parts:
             console.print(part)
     text = "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
-    sys.stdout.write(text.encode(console.encoding, "replace").decode(console.encoding))
+    stream.write(text.encode(console.encoding, "replace").decode(console.encoding))
 
 
 def line(indent: int, *pieces: str | tuple[str, str]) -> RenderableType:

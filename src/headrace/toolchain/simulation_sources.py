@@ -1,11 +1,11 @@
 """The two small texts that join a design's Verilog to the simulator: a wrapper module and its tables in C++."""
 
-import os
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 
 from headrace.rtl.interfaces import Top
 from headrace.rtl.interfaces.description import Pin
+from headrace.rtl.interfaces.templates import c_string
 
 _FIRST_PIN = 2
 """The reset and the watches come before the design's own pins."""
@@ -101,11 +101,7 @@ def _initialiser(value: object, pins: dict[Pin, int]) -> str:
         case int():
             return str(int(value))
         case str() | Path():
-            plain = (
-                chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
-                for byte in os.fsencode(value)
-            )
-            return f'"{"".join(plain)}"'
+            return c_string(value)
         case list() | tuple():
             return "{" + ",\n".join(_initialiser(item, pins) for item in value) + "}"
     assert is_dataclass(value)

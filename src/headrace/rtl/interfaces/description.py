@@ -190,6 +190,18 @@ class KernelTable:
     result_register: int = ABSENT
 
 
+@dataclass(frozen=True)
+class CounterTable:
+    """A counter in the register map."""
+
+    offset: int
+    kind: str
+    process: str
+    place: Place
+    subject: str
+    loop: str
+
+
 @dataclass
 class Description:
     watches: list[str] = field(default_factory=list)
@@ -202,6 +214,8 @@ class Description:
     kernels: list[KernelTable] = field(default_factory=list)
     register_map: AgentTable | None = None
     interrupt: Pin | None = None
+    counters: list[CounterTable] = field(default_factory=list)
+    pause_register: int = ABSENT
 
 
 @dataclass

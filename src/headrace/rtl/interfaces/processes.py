@@ -31,6 +31,7 @@ class Processes:
     def __init__(self, shell: Shell, design: Design, modules: Sequence[ProcessModule]) -> None:
         self._shell = shell
         self.instance_names: dict[Process, str] = {}
+        self.outputs: dict[Process, dict[str, Net]] = {}
         self.writers: dict[Pipe, Bundle] = {}
         self.readers: dict[Pipe, Bundle] = {}
         self.links: dict[Port, list[tuple[MemoryLink, Bundle]]] = {port: [] for port in design.ports}
@@ -52,6 +53,7 @@ class Processes:
         widths = {port: wire.width for port, wire in placed.module.outputs.items()}
         outputs = top.instance(placed.module, name, {**top.clocking, **inputs}, widths)
         self.instance_names[process] = top.instances[-1].name
+        self.outputs[process] = outputs
         for end in placed.pipe_ends:
             (self.writers if end.writes else self.readers)[end.pipe] = Bundle(process, end.prefix, inputs, outputs)
         for link in placed.links:

@@ -59,12 +59,14 @@ class RegisterMap:
         return self._file
 
     def open_window(self, kernel: str) -> Window:
-        end = max((window.base + window.end for window in self._windows if window.entries), default=0)
         is_hls = self._shell.style == "hls"
-        self._windows.append(
-            Window(kernel, _round_up(end, _WINDOW_BYTES), packed=not is_hls, end=0 if is_hls else 0x80)
-        )
+        self._windows.append(Window(kernel, self.next_base(), packed=not is_hls, end=0 if is_hls else 0x80))
         return self._windows[-1]
+
+    def next_base(self) -> int:
+        """The first offset that is past every window."""
+        end = max((window.base + window.end for window in self._windows if window.entries), default=0)
+        return _round_up(end, _WINDOW_BYTES)
 
     def finish(self, name: str) -> dict[str, str]:
         """Complete the hardware. Returns the headers by path."""
@@ -77,7 +79,7 @@ class RegisterMap:
         files = {f"include/kernel_headers/{w.kernel}_register_map.h": _kernel_header(w) for w in windows}
         offsets = [f"#define {w.kernel.upper()}_REGISTER_MAP_OFFSET ({w.base:#x})" for w in windows]
         offsets += ["", *(f'#include "{path.removeprefix("include/")}"' for path in files)]
-        return files | {"include/register_map_offsets.h": _header(f"{name}_REGISTER_MAP_OFFSETS", name, offsets)}
+        return files | {"include/register_map_offsets.h": header(f"{name}_REGISTER_MAP_OFFSETS", name, offsets)}
 
 
 def _round_up(value: int, multiple: int) -> int:
@@ -92,7 +94,7 @@ def _component_header(name: str, window: Window) -> str:
         bits = {"BUSY": 0, "START": 0, "INTERRUPT_ENABLE": 0, "INTERRUPT_STATUS": 0, "DONE": 1}
         lines += ["", "/* DONE is in INTERRUPT_STATUS_REG. Write 1 to INTERRUPT_STATUS to clear it. */"]
         lines += _flags(prefix, bits)
-    return _header(f"{prefix}_REGS", name, lines)
+    return header(f"{prefix}_REGS", name, lines)
 
 
 def _kernel_header(window: Window) -> str:
@@ -101,7 +103,7 @@ def _kernel_header(window: Window) -> str:
     lines += _sizes_and_masks(prefix, window)
     lines += ["", "/* Bits of STATUS_REG. Reading FINISHCOUNTER_REG clears it, DONE and the interrupt. */"]
     lines += _flags("KERNEL_REGISTER_MAP", {"DONE": 1, "BUSY": 2, "RUNNING": 15})
-    return _header(prefix, window.kernel, lines)
+    return header(prefix, window.kernel, lines)
 
 
 def _sizes_and_masks(prefix: str, window: Window) -> list[str]:
@@ -122,7 +124,7 @@ def _flags(prefix: str, bits: dict[str, int]) -> list[str]:
     ]
 
 
-def _header(guard: str, name: str, lines: list[str]) -> str:
+def header(guard: str, name: str, lines: list[str]) -> str:
     guard = f"{guard.upper()}_H"
     opening = [f"/* The registers of {name}, as byte offsets. Written by Headrace. */", f"#ifndef {guard}"]
     return "\n".join([*opening, f"#define {guard}", "", *lines, "", "#endif", ""])

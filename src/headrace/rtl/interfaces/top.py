@@ -9,6 +9,7 @@ from headrace.rtl.boundary import ProcessModule
 from headrace.rtl.interfaces import streams
 from headrace.rtl.interfaces.agents import connect_agent_memory, register_file_name
 from headrace.rtl.interfaces.calls import Invocation, is_tied_off, starts_by_register
+from headrace.rtl.interfaces.counters import HEADER, add_counters, events, export_probes
 from headrace.rtl.interfaces.description import (
     ABSENT,
     Binding,
@@ -31,11 +32,15 @@ _EDGE_ROLES = (PipeRole.INPUT, PipeRole.OUTPUT, PipeRole.PRINT)
 _HANDSHAKE = ("call", "return")
 
 
-def assemble(design: Design, processes: Sequence[ProcessModule]) -> Top:
+def assemble(design: Design, processes: Sequence[ProcessModule], counters: bool = False) -> Top:
+    """`counters` asks for those of `-profile`."""
+    if counters:
+        for process in processes:
+            export_probes(process)
     always_runs = any(is_tied_off(design.interface, kernel) for kernel in design.kernels)
     name = f"{design.name}_core" if always_runs else design.name
     shell = Shell(Module(name, f"The interfaces of {design.name}."), design.interface)
-    files = _Assembly(shell, design, processes).build()
+    files = _Assembly(shell, design, processes).build(counters)
     module, interfaces = _tie_off(design.name, shell) if always_runs else (shell.module, shell.interfaces)
     files[f"{design.name}_inst.v"] = render("inst.v", name=design.name, interfaces=interfaces)
     if design.interface == "hls":
@@ -54,7 +59,7 @@ class _Assembly:
         self.interrupts: list[Signal] = []
         self.memory_writes: dict[Memory, Signal] = {}
 
-    def build(self) -> dict[str, str]:
+    def build(self, counters: bool) -> dict[str, str]:
         """Returns the register map's headers."""
         self.after_writes = {port: connect_port(self.shell, self.processes, port) for port in self.ports}
         self._agent_memories()
@@ -76,7 +81,11 @@ class _Assembly:
             self._mapped_pipes([pipe for pipes in mapped.values() for pipe in pipes], window)
         self._housekeeping()
         self._describe_pipes_and_probes()
-        return self.registers.finish(self.design.name)
+        headers = {}
+        if counters:
+            counted = list(events(self.processes, self.modules))
+            headers[HEADER] = add_counters(self.shell, self.registers, self.design.name, counted)
+        return headers | self.registers.finish(self.design.name)
 
     def _owner(self, pipe: Pipe) -> Process | None:
         end = self.processes.readers.get(pipe) or self.processes.writers.get(pipe)

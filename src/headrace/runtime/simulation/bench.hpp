@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "device.hpp"
+#include "progress.hpp"
 #include "tables.hpp"
 
 namespace headrace::simulation {
@@ -95,6 +96,7 @@ class Bench {
   Model &model;
   std::vector<PipeCounts> pipes;
   std::vector<uint64_t> watch_counts;
+  Progress progress;
   uint64_t cycle = 0;
   bool active = false;    // some model did, or is about to do, something in this cycle
   bool has_news = false;  // the host may be waiting for what just happened

@@ -77,7 +77,7 @@ Json least_most_mean(const Spread &values) {
 
 Json design_profile(const System &system) {
   const Description &tables = system.bench.design.tables;
-  std::vector<Json> kernels, probes, pipes, ports;
+  std::vector<Json> kernels, probes, pipes, ports, counters;
   for (const Caller &caller : system.callers) {
     kernels.push_back(Json::object({{"name", caller.table.name}, {"calls", caller.latency.count},
                                     {"cycles", caller.cycles}, {"latency", spread(caller.latency)},
@@ -98,9 +98,17 @@ Json design_profile(const System &system) {
                                   {"full_cycles", counts.full_cycles}}));
   }
   for (const MemoryAgent &port : system.buses.ports) ports.push_back(port_profile(system, port));
-  return Json::object({{"name", system.bench.design.name}, {"cycles", system.running_cycles},
-                       {"clock_cycles", system.bench.cycle}, {"timeline_step", system.timeline_step},
-                       {"kernels", kernels}, {"probes", probes}, {"pipes", pipes}, {"ports", ports}});
+  for (uint64_t count : system.counters) {
+    const CounterTable &counter = tables.counters.begin()[counters.size()];
+    counters.push_back(Json::object({{"process", counter.process}, {"kind", counter.kind},
+                                     {"file", counter.place.file}, {"line", counter.place.line},
+                                     {"subject", counter.subject}, {"loop", counter.loop},
+                                     {"offset", counter.offset}, {"count", count}}));
+  }
+  return Json::object({{"name", system.bench.design.name}, {"period_ps", system.bench.design.period_ps},
+                       {"cycles", system.running_cycles}, {"clock_cycles", system.bench.cycle},
+                       {"timeline_step", system.timeline_step}, {"kernels", kernels}, {"probes", probes},
+                       {"pipes", pipes}, {"ports", ports}, {"counters", counters}});
 }
 
 }  // namespace

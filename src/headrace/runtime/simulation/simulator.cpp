@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "counters.hpp"
 #include "profile.hpp"
 
 namespace headrace::simulation {
@@ -80,6 +81,10 @@ class Simulator final : public Device {
   uint64_t nanoseconds() const override { return system_ ? system_->bench.cycle * design_.period_ps / 1000 : 0; }
 
   void finish() override {
+    if (system_) {
+      system_->bench.progress.clear();
+      system_->counters = read_counters(system_->bench);
+    }
     std::string text = profile(systems());
     const char *path = std::getenv("HEADRACE_PROFILE");
     if (path && *path && !save(path, text)) {
@@ -132,6 +137,7 @@ class Simulator final : public Device {
     bool was_at_work = is_at_work_;
     // With no news for it, the host will be back at once.
     set_at_work(is_at_work_ && !system.bench.has_news && !system.stillness.is_stuck());
+    is_at_work_ ? system.bench.progress.update(design_.name, system.bench.cycle) : system.bench.progress.clear();
     if (interrupted && was_at_work) stop("was interrupted");
     work_left_ = system.work_offered();
   }
@@ -144,6 +150,7 @@ class Simulator final : public Device {
   }
 
   [[noreturn]] void stop(const char *reason) {
+    system_->bench.progress.clear();
     host_->fail(std::string("headrace: error: the simulation of '") + design_.name + "' " + reason + " at cycle " +
                 std::to_string(system_->bench.cycle) + "\n" + system_->whereabouts());
   }

@@ -53,7 +53,10 @@ void StreamEnd::sample() {
 
 void StreamEnd::deliver(const Bytes &word) {
   bench_.active = true;
-  if (table.formats.size()) return print(table.formats, word);
+  if (table.formats.size()) {
+    bench_.progress.clear();
+    return print(table.formats, word);
+  }
   if (!queue()) return;
   bench_.has_news |= queue_->size() == 0;
   queue_->push(word.data(), word.size());

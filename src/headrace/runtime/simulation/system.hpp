@@ -28,6 +28,7 @@ class System {
   // The watches' counts after every `timeline_step` cycles. The step doubles as the run goes on.
   std::vector<std::vector<uint64_t>> timeline;
   uint64_t timeline_step = 1;
+  std::vector<uint64_t> counters;  // the hardware's own, once the run is over
 
  private:
   // These return whether a process took a step, and whether a word passed.

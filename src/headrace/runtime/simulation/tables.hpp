@@ -104,6 +104,13 @@ struct KernelTable {
   int start_register, interrupt_enable_register, interrupt_status_register, finish_counter_register, result_register;
 };
 
+struct CounterTable {
+  int offset;
+  const char *kind, *process;
+  Place place;
+  const char *subject, *loop;
+};
+
 struct Description {
   unsigned watches;
   List<ProbeTable> probes;
@@ -114,6 +121,8 @@ struct Description {
   List<KernelTable> kernels;
   AgentTable register_map;
   Pin interrupt;
+  List<CounterTable> counters;
+  int pause_register;
 };
 
 // The Verilated design, behind a register on each input: `tick` begins a cycle with the inputs as they were set,

@@ -1,5 +1,6 @@
 """The texts that go beside the Verilog."""
 
+import os
 import re
 from functools import cache
 from typing import TYPE_CHECKING
@@ -30,3 +31,8 @@ def _environment() -> "Environment":
     )
     environment.filters["tcl"] = _tcl_word
     return environment
+
+
+def c_string(text: str | os.PathLike[str]) -> str:
+    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in os.fsencode(text))
+    return f'"{"".join(plain)}"'
