@@ -142,8 +142,8 @@ class Expressions:
 
     def _expression(self, signal: Logic) -> str:
         first, last = signal.args[0], signal.args[-1]
-        if isinstance(signal, SignedProduct) or signal.op is Op.SLT:
-            return f"$signed({self.text(first)}) {'<' if signal.op is Op.SLT else '*'} $signed({self.text(last)})"
+        if isinstance(signal, SignedProduct):
+            return f"$signed({self.text(first)}) * $signed({self.text(last)})"
         match signal.op:
             case Op.NOT:
                 return f"~{self._operand(first, Op.NOT)}"

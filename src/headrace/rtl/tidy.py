@@ -1,7 +1,7 @@
 """Reduces a module to what is worth printing, in linear time and without changing the module.
 
-Equal logic becomes one node, constants fold through wires, and what nothing observes is left out. Shifts and
-products take the forms that simulators and synthesis handle best.
+Equal logic becomes one node, constants fold through wires, and what nothing observes is left out. Shifts, products
+and signed comparisons take the forms that simulators and synthesis handle best.
 """
 
 from collections import Counter
@@ -165,6 +165,8 @@ class TidyModule:
         match op:
             case Op.MUL:
                 return self._product(first, last)
+            case Op.SLT:
+                return self._make(Op.ULT, 1, [self._biased(first), self._biased(last)])
             case Op.SELECT:
                 return self._share(mux(*args))
             case Op.SLICE:
@@ -178,6 +180,12 @@ class TidyModule:
 
     def _slice(self, value: Signal, low: int, width: int) -> Signal:
         return self._make(Op.SLICE, width, [value], low)
+
+    def _biased(self, value: Signal) -> Signal:
+        """With its sign flipped, so that it compares as unsigned. Yosys cuts a signed comparison's carry chain in two."""
+        sign = self._make(Op.NOT, 1, [self._slice(value, value.width - 1, 1)])
+        low = [self._slice(value, 0, value.width - 1)] if value.width > 1 else []
+        return self._make(Op.CONCAT, value.width, [*low, sign])
 
     def _shift(self, op: Op, value: Signal, amount: Signal) -> Signal:
         width = value.width

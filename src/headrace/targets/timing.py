@@ -51,7 +51,7 @@ class Delays:
 _CYCLONE_V = Delays(0.8, 0.65, 6, 0.9, 0.024, 2.0, 3.2, 27)
 
 DELAYS = {
-    "ECP5": Delays(1.0, 0.85, 4, 1.2, 0.035, 4.2, 4.4, 18),
+    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 4.2, 5.2, 18),
     "MAX10": Delays(1.0, 0.8, 4, 1.0, 0.06, 2.8, 4.2, 18),
     "CycloneV": _CYCLONE_V,
     "Cyclone10GX": _CYCLONE_V.scaled(0.7),
