@@ -13,6 +13,7 @@ from typing import TypeAlias
 from headrace.diagnostics import NOWHERE, Diagnostic, Location
 from headrace.ir.library import LibraryFunction
 from headrace.ir.nodes import Node
+from headrace.ir.outline import Outline
 
 Attributes: TypeAlias = dict[str, tuple[int | str, ...]]
 
@@ -143,6 +144,7 @@ class Process:
     body: list[Node]
     location: Location = NOWHERE
     attributes: Attributes = field(default_factory=dict)
+    outline: Outline = field(default_factory=Outline)
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,14 @@ from headrace.plan.model import DesignPlan, Limit, LimitKind, LoopPlan, Pipeline
 from headrace.report import model
 from headrace.report.area import describe_area
 from headrace.report.bottleneck import bottleneck
+from headrace.report.dissolved import Dissolved
 from headrace.report.model import at, counted
 from headrace.report.places import place
 
 
 def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> model.Design:
-    kernels = [_kernel(each, plan.design) for each in plan.processes]
+    dissolved = Dissolved(plan)
+    kernels = [_kernel(each, plan.design, dissolved) for each in plan.processes]
     used = {unit["port"] for kernel in kernels for unit in kernel["units"]}
     design = model.Design(
         name=plan.design.name,
@@ -46,7 +48,7 @@ def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> 
     return design
 
 
-def _kernel(plan: ProcessPlan, design: Design) -> model.Kernel:
+def _kernel(plan: ProcessPlan, design: Design, dissolved: Dissolved) -> model.Kernel:
     process, plans = plan.process, plan.loops()
     launched = next((kernel for kernel in design.kernels if kernel.process is process), None)
     outermost = next((each for _, each in plans if each.loop and each.loop.hints.calls), plan.top)
@@ -65,13 +67,16 @@ def _kernel(plan: ProcessPlan, design: Design) -> model.Kernel:
             loops[-1].update({"place": place(first, process.location), "spans_calls": True})
             loops += _merged(others, loops[-1])
             calls = _calls_through_loop(calls)
+    memories = list(_memories([each for _, each in plans], process.location))
     return model.Kernel(
         name=process.name,
         place=calls["place"],
         role="task" if launched is None else "kernel" if launched.call else "autorun",
         calls=calls,
         loops=loops,
-        memories=list(_memories([each for _, each in plans], process.location)),
+        unrolled=list(dissolved.loops(process.outline)),
+        memories=memories,
+        registers=list(dissolved.arrays(process.outline, memories)),
         units=[_unit(node, each, process.location) for _, each in plans for node in each.nodes if is_off_chip(node)],
         measured=None,
     )
@@ -194,7 +199,7 @@ def _unit(node: Node, plan: LoopPlan, around: Location) -> model.Unit:
     elif loads:
         style, summary = (
             "coalescing",
-            f"neighbours share a word of the port; {counted(plan.lines[node], 'word')} in flight",
+            f"neighbours share a word of the port; up to {counted(plan.lines[node], 'word')} in flight",
         )
     else:
         style, summary = "coalescing", "neighbours are merged into one word of the port"

@@ -45,7 +45,9 @@ def _places(design: Design) -> Iterator[Place | None]:
     for kernel in design["kernels"]:
         yield kernel["place"]
         yield from (loop["place"] for loop in kernel["loops"])
+        yield from (loop["place"] for loop in kernel["unrolled"])
         yield from (memory["place"] for memory in kernel["memories"])
+        yield from (array["place"] for array in kernel["registers"])
 
 
 def _schedule(plan: LoopPlan) -> Schedule:

@@ -54,7 +54,7 @@ def load_report(project: Path) -> Report:
     """With what the last simulation measured, if there was one."""
     folder = project / "reports"
     with read_versioned(folder / "report.json", VERSION, _REBUILD) as data:
-        report: Report = _checked(data, Report)
+        report: Report = _checked(_completed(data), Report)
     designs = {design["name"]: design for design in report["designs"]}
     if (folder / "profile.json").exists():
         with read_versioned(folder / "profile.json", PROFILE_VERSION, "run the simulation again") as profile:
@@ -87,7 +87,11 @@ def print_report(project: Path, as_json: bool) -> None:
         return
     from headrace.report import terminal
 
-    terminal.show([*terminal.render(report), "", terminal.line(0, (f"More is in {html}", "dim"))])
+    closing = (
+        "II is the number of cycles from one iteration, or call, to the next. The best is 1.",
+        f"More is in {html}",
+    )
+    terminal.show([*terminal.render(report), "", *(terminal.line(0, (text, "dim")) for text in closing)])
 
 
 @contextmanager
@@ -107,6 +111,13 @@ def read_versioned(path: Path, version: int, advice: str) -> Iterator[Any]:
         raise CompileError(whole, f"this file is cut short or damaged at line {error.lineno}", advice) from error
     except (LookupError, TypeError, RecursionError) as error:
         raise CompileError(whole, "this file is damaged, or belongs to another build", advice) from error
+
+
+def _completed(report: Any) -> Any:
+    """A version may gain keys. Those that an earlier Headrace did not write are empty."""
+    for design in report["designs"]:
+        design["kernels"] = [{"unrolled": [], "registers": []} | kernel for kernel in design["kernels"]]
+    return report
 
 
 def _checked(value: Any, kind: Any) -> Any:

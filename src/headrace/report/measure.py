@@ -5,8 +5,9 @@ wait in one cycle, so they share the loss in proportion to their waits. A wait o
 to process, until it comes to one that is not waiting or comes round to a pipe that is full.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from headrace.diagnostics import Location
@@ -22,9 +23,11 @@ from headrace.report.model import (
     Place,
     PortRun,
     Stall,
+    Unit,
     at,
     built_loops,
     counted,
+    port_title,
 )
 
 _SATURATED = 0.8
@@ -72,10 +75,7 @@ class _Ledger:
         self.loops = {loop["label"]: loop for kernel in design["kernels"] for loop in built_loops(kernel)}
         self.pipes = {pipe["name"]: pipe for pipe in design["pipes"]}
         self.ports = {port["name"]: port for port in design["ports"]}
-        self.beats = Counter[tuple[str, str, int]]()
-        for port in profile["ports"]:
-            for link in port["links"]:
-                self.beats[port["name"], link["file"], link["line"]] += link["beats"]
+        self.beats = _beats(design, profile)
         self.counts = Counter[tuple[str, str]]()
         self.timelines = {probe["loop"]: probe["timeline"] for probe in profile["probes"] if probe.get("timeline")}
         self.waits: dict[str, Counter[_Wait]] = {label: Counter() for label in self.loops}
@@ -168,20 +168,21 @@ class _Ledger:
         return _stall("partner", pipe["name"], loop["place"], summary + where, loop["limit"]["advice"])
 
     def _memory_stall(self, wait: _Wait) -> Stall:
-        units = [unit for unit in self.kernels[wait.process]["units"] if unit["loop"] == wait.loop]
-        unit = next((each for each in units if each["place"] == self._place(wait)), units[0])
+        units = [(beats, unit) for beats, unit in self.beats[wait.process] if unit["loop"] == wait.loop]
+        here = [each for each in units if each[1]["place"] == self._place(wait)]
+        unit = max(here or units, key=itemgetter(0))[1]
         port, cycles = self.ports[unit["port"]], self.counts[wait.loop, "loop_active"]
-        places = {_key(each["place"]): each["place"] for each in units if each["port"] == port["name"]}
-        own = {key: self.beats[port["name"], *key] for key in places}
+        own, title = [each for each in units if each[1]["port"] == port["name"]], port_title(port["name"])
         filling = self.counts[wait.loop, "loop_entry"] * (self.loops[wait.loop]["latency"] or 0)
-        busy = max(sum(own.values()) / max(1, cycles - filling), port["measured"]["busy"] if port["measured"] else 0)
+        busy = sum(beats for beats, _ in own) / max(1, cycles - filling)
+        busy = max(busy, port["measured"]["busy"] if port["measured"] else 0)
         if busy >= _SATURATED and self.loops[wait.loop]["ii"]:
-            heaviest = places[max(own, key=lambda key: own[key])]
-            summary = f"memory bandwidth: port '{port['name']}' is {min(busy, 1):.0%} busy, most of all{at(heaviest)}"
+            heaviest = max(own, key=itemgetter(0))[1]
+            summary = f"memory bandwidth: {title} is {min(busy, 1):.0%} busy, most of all with {_access(heaviest)}"
             advice = "use neighbouring addresses, keep reused data on chip, or give the pointers separate ports"
-            return _stall("bandwidth", port["name"], heaviest, summary, advice)
-        access = f"load from '{unit['pointer']}'" if unit["kind"] == "load" else f"store to '{unit['pointer']}'"
-        summary = f"the {access}{at(unit['place'])} waits for port '{port['name']}'"
+            return _stall("bandwidth", port["name"], heaviest["place"], summary, advice)
+        access = _access(unit) if len(here) < 2 else f"an access{at(unit['place'])}"
+        summary = f"{access} waits for {title}"
         return _stall("memory", port["name"], unit["place"], f"{summary} (latency {counted(port['latency'], 'cycle')})")
 
     def _place(self, wait: _Wait) -> Place | None:
@@ -202,5 +203,20 @@ def _shared(cycles: int, waits: Counter[_Wait]) -> Counter[_Wait]:
     return +shares
 
 
-def _key(place: Place | None) -> tuple[str, int]:
-    return (place["file"], place["line"]) if place else ("", 0)
+def _access(unit: Unit) -> str:
+    return f"the {'load from' if unit['kind'] == 'load' else 'store to'} '{unit['pointer']}'{at(unit['place'])}"
+
+
+def _beats(design: Design, profile: dict[str, Any]) -> dict[str, list[tuple[int, Unit]]]:
+    """Each kernel's units, with the words that they moved. Those of one line come in the same order in both."""
+    moved: dict[tuple[str, str, str, int], deque[int]] = defaultdict(deque)
+    for port in profile["ports"]:
+        for link in port["links"]:
+            moved[port["name"], link["kind"], link["file"], link["line"]].append(link["beats"])
+
+    def of(unit: Unit) -> int:
+        place = unit["place"]
+        left = moved[unit["port"], unit["kind"], place["file"], place["line"]] if place else None
+        return left.popleft() if left else 0
+
+    return {kernel["name"]: [(of(unit), unit) for unit in kernel["units"]] for kernel in design["kernels"]}

@@ -115,6 +115,24 @@ class Memory(TypedDict):
     sites: list[Site]
 
 
+class Unrolled(TypedDict):
+    """A loop of the source that is no loop in the hardware."""
+
+    place: Place | None
+    depth: int
+    """How many loops of its own function are around it."""
+    summary: str
+
+
+class Registers(TypedDict):
+    """An array of the source that needs no RAM."""
+
+    name: str
+    place: Place | None
+    bits: int
+    summary: str
+
+
 class Unit(TypedDict):
     """A load or store unit."""
 
@@ -137,7 +155,9 @@ class Kernel(TypedDict):
     calls: Loop
     """How one call follows another."""
     loops: list[Loop]
+    unrolled: list[Unrolled]
     memories: list[Memory]
+    registers: list[Registers]
     units: list[Unit]
     measured: KernelRun | None
 
@@ -267,6 +287,11 @@ def at(place: Place | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def port_title(name: str) -> str:
+    """The default port of SYCL and OpenCL has a name that nobody wrote."""
+    return "global memory" if name == "avm_mem_gmem0_0_port_0_0_rw" else f"port '{name}'"
 
 
 def built_loops(kernel: Kernel) -> list[Loop]:

@@ -26,5 +26,9 @@ def _records(kernel: Kernel) -> Iterator[str]:
         yield from (record("Passed", "loops", "transformed", loop["place"], note) for note in loop["history"])
         for each in loop["aliasing"]:
             yield record("Analysis", "aliasing", each["method"], loop["place"], f"{each['space']}: {each['summary']}")
+    for gone in kernel["unrolled"]:
+        yield record("Passed", "loops", "unrolled", gone["place"], gone["summary"])
+    for array in kernel["registers"]:
+        yield record("Passed", "memory", "registers", array["place"], f"{array['name']}: no RAM, {array['summary']}")
     for memory in kernel["memories"]:
         yield record("Analysis", "memory", "shape", memory["place"], f"{memory['name']}: {memory['summary']}")

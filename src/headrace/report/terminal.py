@@ -11,7 +11,21 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from headrace.report.model import Design, Kernel, Loop, Pipe, Port, Report, Spread, at, brief, counted
+from headrace.report.model import (
+    Design,
+    Kernel,
+    Loop,
+    Pipe,
+    Place,
+    Port,
+    Report,
+    Spread,
+    Unrolled,
+    at,
+    brief,
+    counted,
+    port_title,
+)
 from headrace.targets.devices import FAMILIES
 
 _MOST_LINES = 3
@@ -64,26 +78,29 @@ def _design(design: Design) -> Iterator[RenderableType]:
     for kernel in design["kernels"]:
         yield ""
         yield from _kernel(kernel)
+    measured = "" if design["cycles"] is None else "measured"
     if pipes := [pipe for pipe in design["pipes"] if pipe["role"] not in ("launch", "collect")]:
         yield ""
-        yield table(0, map(_pipe, pipes), ("pipe", "line", "bits", "depth", "from", "to", ""))
+        yield table(0, map(_pipe, pipes), ("pipe", "line", "bits", "depth", "from", "to", measured))
     if design["ports"]:
         yield ""
-        yield table(0, map(_port, design["ports"]), ("port", "bits", "latency", ""))
+        yield table(0, map(_port, design["ports"]), ("port", "bits", "latency", measured))
     yield ""
     yield from _area(design)
 
 
 def _area(design: Design) -> Iterator[RenderableType]:
-    area, by_line = design["area"], Counter[str]()
+    area, by_line, kinds = design["area"], Counter[str](), dict[str, str]()
     total, lut = area["total"], area["lut_name"]
     names = (lut, "register", "DSP", area["block_ram_name"])
     counts = (total["luts"], total["registers"], total["dsps"], total["block_rams"])
     yield line(0, "estimated area: ", ", ".join(map(counted, counts, names)))
     for part in area["parts"]:
         by_line[brief(part["place"])] += part["uses"]["luts"] if part["place"] else 0
+        kinds.setdefault(brief(part["place"]), part["kind"].replace("load_store", "loads and stores"))  # the largest
     if largest := (+by_line).most_common(_MOST_LINES):
-        yield line(2, (f"most {lut}s: ", "dim"), ", ".join(f"{luts:,} at {where}" for where, luts in largest))
+        lines = (f"{luts:,} at {where} ({kinds[where]})" for where, luts in largest)
+        yield line(2, (f"most {lut}s: ", "dim"), ", ".join(lines))
     for family, figures in design["synthesis"].items():
         yield line(0, f"synthesised for {family}: ", ", ".join(f"{name} {value:,}" for name, value in figures.items()))
 
@@ -108,8 +125,10 @@ def _kernel(kernel: Kernel) -> Iterator[RenderableType]:
             2, ("measured: ", "dim"), f"{counted(run['calls'], 'call')}, latency {_spread(run['latency'])}{interval}"
         )
     yield from _stalls(calls, 2)
-    for loop in kernel["loops"]:
-        yield from _loop(loop, 2 + 2 * min(loop["depth"], 8))
+    yield from _loops(kernel)
+    for array in kernel["registers"]:
+        size = f": {array['bits']:,} bits in registers or wires, "
+        yield line(2, f"array '{array['name']}'", (at(array["place"]), "cyan"), size, array["summary"])
     for memory in kernel["memories"]:
         shape = f"{memory['words']:,} x {memory['word_bits']} bits in {counted(memory['banks'], 'bank')}"
         ports = f"{memory['read_ports']} read and {counted(memory['write_ports'], 'write port')}"
@@ -119,8 +138,34 @@ def _kernel(kernel: Kernel) -> Iterator[RenderableType]:
     for unit, same in groupby(kernel["units"]):
         copies = len(list(same))
         name = f"{unit['kind']} unit of '{unit['pointer']}'"
-        facts = f": {f'{copies} x ' * (copies > 1)}{unit['bits']} bits on '{unit['port']}', {unit['style']}; "
+        facts = f": {f'{copies} x ' * (copies > 1)}{unit['bits']} bits on {port_title(unit['port'])}, {unit['style']}; "
         yield line(2, name, (at(unit["place"]), "cyan"), facts, unit["summary"])
+
+
+def _loops(kernel: Kernel) -> Iterator[RenderableType]:
+    """An unrolled loop follows the built one that comes last before it in its file."""
+    following: dict[int, list[Unrolled]] = {}
+    for gone in kernel["unrolled"]:
+        following.setdefault(_preceding(kernel["loops"], gone["place"]), []).append(gone)
+    for index, loop in enumerate([*kernel["loops"], None]):
+        yield from _loop(loop, _indent(loop["depth"])) if loop else ()
+        for gone in following.get(index, ()):
+            yield line(_indent(gone["depth"]), "loop", (at(gone["place"]), "cyan"), ": ", gone["summary"])
+
+
+def _preceding(loops: list[Loop], place: Place | None) -> int:
+    """The number of loops, if none does."""
+    starts = ((loop["place"], index) for index, loop in enumerate(loops))
+    earlier = [
+        (p["line"], index)
+        for p, index in starts
+        if p and place and p["file"] == place["file"] and p["line"] <= place["line"]
+    ]
+    return max(earlier)[1] if earlier else len(loops)
+
+
+def _indent(depth: int) -> int:
+    return 2 + 2 * min(depth, 8)
 
 
 def _loop(loop: Loop, indent: int) -> Iterator[RenderableType]:

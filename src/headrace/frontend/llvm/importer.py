@@ -11,6 +11,7 @@ from headrace.frontend.llvm.indirect import resolve_calls
 from headrace.frontend.llvm.link import Linker
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.options import ImportOptions
+from headrace.frontend.llvm.outline import add_outlines
 from headrace.frontend.llvm.passes import optimise
 from headrace.frontend.llvm.program import Program
 from headrace.frontend.llvm.surroundings import Surroundings
@@ -38,6 +39,7 @@ def import_design(
     while operators := list(world.operators.items())[len(design.functions) :]:
         design.functions |= {name: processes.make_function(world, symbol, name) for symbol, name in operators}
     world.finish()
+    add_outlines(world, linker, kernels)
     for each in (*unhonoured(linker, kernels, world.storages), *host_writes(linker)):
         world.remark(each)
     return design

@@ -77,7 +77,7 @@ class Preparation:
 
     def declare_locals(self) -> None:
         for module, variable, alloca, attributes in self._locals:
-            if attributes or "%" in alloca.partition(" = ")[2]:
+            if attributes or re.search(r"[%\[]", alloca.partition(" = ")[2]):
                 self._variables.declare(module, variable, parse_instruction(alloca, module.type).subject, attributes)
 
     def _with_latches(self, module: Module, lines: list[str], markers: list[Marker]) -> list[str]:
@@ -113,6 +113,7 @@ class Preparation:
         unroll = next((f', !{{!"llvm.loop.unroll.{wish}"}}' for wish, holds in wishes.items() if holds), "")
         self._metadata.substitute(module, loop, f"distinct !{{!self, {place}{index}{unroll}}}")
         self._tables.hints.append(hints)
+        self._tables.loops[module, loop] = hints
 
 
 def _with_memsets(function: str) -> str:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from headrace.diagnostics import Location
 from headrace.frontend.llvm.debug import Variable
+from headrace.frontend.llvm.layout import Type
+from headrace.frontend.llvm.module import Module
 from headrace.ir.design import Attributes
 from headrace.ir.nodes import LoopHints
 
@@ -29,6 +31,9 @@ class Declaration(NamedTuple):
 class Tables:
     hints: list[LoopHints] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
+    loops: dict[tuple[Module, int], LoopHints] = field(default_factory=dict)
+    variables: dict[tuple[Module, int], tuple[Type, Attributes]] = field(default_factory=dict)
+    """Both by their metadata in the modules as they were before linking."""
     operators: set[str] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
     """The variables that the host has a port to."""

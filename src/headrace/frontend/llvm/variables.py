@@ -65,6 +65,7 @@ class Variables:
     def declare(self, module: Module, variable: int, kind: Type, attributes: Attributes) -> Attributes:
         """Returns all its attributes. Every function must have been read, since any may show a member's."""
         attributes = self._inherited(kind) | attributes
+        self._tables.variables[module, variable] = kind, attributes
         members = tuple(each for each in self._members(kind, 0, "", {}) if each.end - each.start < kind.size)
         self._member_sizes |= {each.end - each.start for each in members}
         if attributes or members:
