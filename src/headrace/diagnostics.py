@@ -5,10 +5,17 @@ from __future__ import annotations
 import linecache
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 _LIBRARY_ROOTS = (str(Path(__file__).parent), "/usr/include/", "/usr/lib/")
+
+
+@cache
+def _is_library(file: str) -> bool:
+    """Our headers have relative paths too, if the package is installed inside the user's folder."""
+    return str(Path(file).absolute()).startswith(_LIBRARY_ROOTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +41,12 @@ class Location:
     @property
     def user(self) -> Location:
         """The innermost frame that is neither in our headers nor in the system's."""
-        return next((f for f in self.frames() if f.line and not f.file.startswith(_LIBRARY_ROOTS)), self)
+        return next((f for f in self.frames() if f.line and not _is_library(f.file)), self)
 
     @property
     def is_users(self) -> bool:
         """Whether any frame is in the user's own files."""
-        return bool(self.user.line) and not self.user.file.startswith(_LIBRARY_ROOTS)
+        return bool(self.user.line) and not _is_library(self.user.file)
 
     @property
     def brief(self) -> str:

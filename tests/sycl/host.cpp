@@ -73,6 +73,26 @@ static void writer_waits_for_readers(queue &q) {
   CHECK(value == 2 && seen == 1);
 }
 
+static void buffer_outlived_by_its_kernel(queue &q) {
+  using Items = ext::intel::pipe<class ItemsId, int>;
+  int *sum = malloc_shared<int>(1, q);
+  {
+    list<int> items(100, 3);
+    buffer source(items.begin(), items.end());
+    q.submit([&](handler &h) {
+      accessor from(source, h, read_only);
+      h.single_task([=] {
+        for (int item : from) Items::write(item);
+      });
+    });
+  }
+  q.single_task([=] {
+     *sum = 0;
+     for (int i = 0; i < 100; ++i) *sum += Items::read();
+   }).wait();
+  CHECK(*sum == 300);
+}
+
 static void windows_and_copies(queue &q) {
   int grid[3][4], corner[4];
   iota(&grid[0][0], &grid[0][0] + 12, 0);
@@ -115,6 +135,13 @@ static void errors(queue &q) {
   handled.wait_and_throw();
   handled.throw_asynchronous();
   CHECK(caught == 1);
+  queue(default_selector_v, [&](exception_list) { ++caught; })
+      .submit([](handler &h) { h.host_task([] { throw 1; }); })
+      .wait();
+  CHECK(caught == 2);  // as the queue ended
+  CHECK(throws(sycl::errc::kernel_argument, [&] {
+    q.submit([](handler &h) { h.single_task([shared = local_accessor<int>(1, h)] { shared[0] = 1; }); });
+  }));
   CHECK(throws(sycl::errc::invalid, [&] { failed.get_profiling_info<info::event_profiling::command_end>(); }));
   CHECK(throws(sycl::errc::nd_range, [&] { q.parallel_for(nd_range<1>(10, 4), [](nd_item<1>) {}); }));
   CHECK(throws(sycl::errc::invalid, [&] { q.submit([](handler &h) { h.host_task([] {}), h.host_task([] {}); }); }));
@@ -151,6 +178,10 @@ static void vectors_and_maths(queue &) {
   CHECK(min(1, 2) == 1 && abs(-3) == 3 && clamp(9, 0, 5) == 5);
   CHECK(clz(uint8_t(0)) == 8 && add_sat(int8_t(100), int8_t(100)) == 127 && mul_hi(1u << 31, 4u) == 2);
   CHECK(sycl::rotate(uint8_t(0x81), uint8_t(1)) == 3 && hadd(INT_MAX, INT_MAX) == INT_MAX);
+  CHECK(smoothstep(0.f, 2.f, 1.f) == 0.5 && mad_sat(int8_t(-100), int8_t(2), int8_t(1)) == -128);
+  CHECK(mad_hi(1u << 31, 4u, 1u) == 3 && bitselect(0x12, 0x34, 0x0f) == 0x14 && sycl::select(1, 2, true) == 2);
+  id<2> corner(1, 2);
+  CHECK(corner++ == id(1, 2) && --corner == id(1, 2));
   CHECK((marray<int, 3>(1, 2, 3) == 2)[1] == true && id(7) % 4 == 3 && (range(2, 3) * 2).size() == 24);
 }
 
@@ -163,5 +194,6 @@ static_assert(is_same_v<decltype(oneapi::properties{}), oneapi::empty_properties
 int main(int, char **argv) {
   return run_part(argv[1], {PART(devices), PART(write_back), PART(host_accessor_holds_kernels_back),
                             PART(writer_waits_for_readers), PART(windows_and_copies), PART(unified_memory),
-                            PART(errors), PART(in_order_queue), PART(threads), PART(vectors_and_maths)});
+                            PART(buffer_outlived_by_its_kernel), PART(errors), PART(in_order_queue), PART(threads),
+                            PART(vectors_and_maths)});
 }

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from headrace.frontend.clang import INCLUDE_DIR
+
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[1] / "examples" / "peak_finder"
 HEADRACE = Path(sys.executable).with_name("headrace")
@@ -77,6 +79,27 @@ def test_what_has_no_hardware_is_refused_with_a_way_forward(tmp_path):
     result = run(HEADRACE, "icpx", "-fintelfpga", "-c", source, "-o", tmp_path / "refused.o")
     assert result.returncode == 1
     assert "capture pointers, accessors and plain values" in result.stderr
+
+
+def test_controls_are_honoured_or_remarked_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(INCLUDE_DIR.parents[1])  # as if the package were installed inside the project
+    source = tmp_path / "controls.cpp"
+    source.write_text("""
+        #include <sycl/ext/intel/fpga_extensions.hpp>
+        using namespace sycl::ext;
+        oneapi::experimental::device_global<int[8]> table;
+        void submit(sycl::queue &q, int *values) {
+          q.parallel_for<class Fill>(8, [=](sycl::id<1> i) [[intel::num_simd_work_items(2)]] {
+            table[i] = intel::lsu<intel::statically_coalesce<false>>::load(values + i);
+          });
+        }""")
+    result = run(HEADRACE, "icpx", "-Xshardware", "-fsycl-link=early", source, "-o", tmp_path / "controls.report")
+    assert result.returncode == 0, result.stderr
+    for name in "num_simd_work_items", "statically_coalesce":
+        assert re.search(rf"controls.cpp:[\d:]+ remark: '{name}' is accepted, but has no effect", result.stderr)
+    report = run(HEADRACE, "report", tmp_path / "controls.report.prj").stdout
+    assert "8 x 32 bits" in report
+    assert re.findall(r"loop at .*: II (\d+)", report) == ["1"]
 
 
 def test_example_builds_with_cmake(tmp_path):

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import gcd
 
 from headrace.diagnostics import CompileError
 from headrace.frontend.llvm.expressions import Expressions, intrinsic_name
@@ -95,7 +96,8 @@ class Memories:
             initializer = storage.variable.initializer if storage.variable else None
             if initializer and initializer.kind != "undefined":
                 memory.contents, memory.persistent = tuple(self._image(initializer)[part.start : part.end]), True
-                memory.exposed = "host_access" in storage.attributes
+                if "host_access" in storage.attributes:
+                    _expose(memory, gcd(memory.depth, *part.sizes) if part.sizes else 1)
             if storage.argument and "local_mem_size" not in storage.attributes:
                 size = int(storage.argument.attributes.get("element_bytes", (1,))[0]) or 1
                 memory.word_bits, memory.depth = 8 * size, max(storage.size // size, 1)
@@ -111,6 +113,13 @@ class Memories:
                 number = value.number if value.kind == "number" else self._values.value(value).attr
                 image[offset : offset + value.type.size] = number.to_bytes(value.type.size, "little")
         return image
+
+
+def _expose(memory: Memory, size: int) -> None:
+    """The host's port fixes the width of a word, so no pass can widen it later."""
+    image = bytes(memory.contents or ())
+    memory.contents = tuple(int.from_bytes(image[at : at + size], "little") for at in range(0, len(image), size))
+    memory.word_bits, memory.depth, memory.exposed = 8 * size, memory.depth // size, True
 
 
 def _touched(instruction: Instruction) -> Iterator[tuple[Value, int, bool]]:

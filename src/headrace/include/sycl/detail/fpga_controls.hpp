@@ -39,6 +39,7 @@ class lsu {
   using element = std::remove_reference_t<decltype(*std::declval<Pointer>())>;
 
   template <class Pointer, class Timing>
+  HEADRACE_ATTRIBUTE("statically_coalesce", !options::get(key::statically_coalesce, true))
   static element<Pointer> &through_unit(Pointer address, Timing timing) {
     sycl::detail::control_latency(timing);
     return *static_cast<element<Pointer> *>(hr_lsu(__builtin_addressof(*address), style));

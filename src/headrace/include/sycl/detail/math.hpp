@@ -1,6 +1,7 @@
 // Built-in functions: SYCL 2020 section 4.17. They call the C library, which the compiler replaces inside kernels.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -101,6 +102,8 @@ HEADRACE_BUILTIN(abs, if_numbers, (T x), T(x > 0 ? x : 0 - x))
 HEADRACE_BUILTIN(mad, if_numbers, (T a, T b, T c), T(a * b + c))
 HEADRACE_BUILTIN(mix, if_numbers, (T x, T y, T share), T(x + (y - x) * share))
 HEADRACE_BUILTIN(step, if_numbers, (T edge, T x), T(x < edge ? 0 : 1))
+HEADRACE_BUILTIN(smoothstep, if_numbers, (T low, T high, T x),
+                 [](T t) { return T(t * t * (3 - 2 * t)); }(sycl::clamp(T((x - low) / (high - low)), T(0), T(1))))
 HEADRACE_BUILTIN(sign, if_numbers, (T x), T(x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0))
 HEADRACE_BUILTIN(degrees, if_numbers, (T x), T(x * T(180 / M_PI)))
 HEADRACE_BUILTIN(radians, if_numbers, (T x), T(x * T(M_PI / 180)))
@@ -110,6 +113,11 @@ HEADRACE_BUILTIN(rhadd, if_integers, (T x, T y), T((detail::twice_as_wide<T>(x) 
 HEADRACE_BUILTIN(add_sat, if_integers, (T x, T y), T(__builtin_elementwise_add_sat(x, y)))
 HEADRACE_BUILTIN(sub_sat, if_integers, (T x, T y), T(__builtin_elementwise_sub_sat(x, y)))
 HEADRACE_BUILTIN(mul_hi, if_integers, (T x, T y), T(detail::twice_as_wide<T>(x) * y >> 8 * sizeof(T)))
+HEADRACE_BUILTIN(mad_hi, if_integers, (T x, T y, T z), T(mul_hi(x, y) + z))
+HEADRACE_BUILTIN(mad_sat, if_integers, (T x, T y, T z),
+                 T(std::clamp<detail::twice_as_wide<T>>(detail::twice_as_wide<T>(x) * y + z,
+                                                        std::numeric_limits<T>::min(), std::numeric_limits<T>::max())))
+HEADRACE_BUILTIN(bitselect, if_integers, (T x, T y, T mask), T((x & ~mask) | (y & mask)))
 HEADRACE_BUILTIN(mul24, if_integers, (T x, T y), T(x * y))
 HEADRACE_BUILTIN(mad24, if_integers, (T x, T y, T z), T(x * y + z))
 HEADRACE_BUILTIN(popcount, if_integers, (T x), T(__builtin_popcountg(std::make_unsigned_t<T>(x))))
@@ -121,6 +129,9 @@ HEADRACE_BUILTIN(rotate, if_integers, (T x, T by), T(__builtin_elementwise_fshl(
 
 template <class T, class Pointer>
 T sincos(T x, Pointer cosine) { return *cosine = cos(x), sin(x); }
+
+template <class T, detail::if_numbers<T> = 0>
+T select(T otherwise, T chosen, bool condition) { return condition ? chosen : otherwise; }
 
 template <class T, detail::if_vector<T> = 0>
 auto dot(const T &a, const T &b) {

@@ -67,6 +67,10 @@ class coordinates {
   HEADRACE_ELEMENTWISE(<) HEADRACE_ELEMENTWISE(>) HEADRACE_ELEMENTWISE(<=) HEADRACE_ELEMENTWISE(>=)
 #undef HEADRACE_ASSIGNING
 #undef HEADRACE_ELEMENTWISE
+  friend constexpr Self &operator++(Self &a) { return a += 1; }
+  friend constexpr Self &operator--(Self &a) { return a -= 1; }
+  friend constexpr Self operator++(Self &a, int) { return ++a - 1; }
+  friend constexpr Self operator--(Self &a, int) { return --a + 1; }
 
  private:
   size_t value_[Dims] = {};
