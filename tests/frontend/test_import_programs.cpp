@@ -2,12 +2,15 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <cctype>
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <random>
 #include <stdexcept>
 #include <tuple>
 #include <variant>
@@ -254,6 +257,76 @@ static u64 seed = triple(14);
 KERNEL(constructed_statics) {
   static thread_local u64 first = a;
   return squares.of[a & 15] + first + (seed += b);
+}
+
+static int filled[16], marked[4];
+static void fill(int *table) { for (int i = 0; i < 16; i++) table[i] = i * i + 1; }
+static bool is_filled = (fill(filled), true);
+__attribute__((constructor)) static void mark() { marked[1] = 7; }
+struct Temporary { u64 value; ~Temporary() { value = 0; } };
+struct Total {
+  u64 value;
+  Total(const Temporary &first) : value(first.value) {}
+  void add(u64 more) { value += more; }
+};
+static Total total{Temporary{triple(5)}};
+static struct Adder { Adder() { total.add(4); } } adder;
+static int *const second_mark = (triple(1), marked + 1);
+static const u64 &bound_temporary = triple(6);
+static bool only_on_the_host = getenv(reinterpret_cast<char *>(filled));
+
+KERNEL(variables_that_other_code_sets_up) {
+  return filled[a % 16] + 1000 * marked[b % 4] + total.value * *second_mark + bound_temporary;
+}
+
+static u64 power(u64 x, int n) { return n ? x * power(x, n - 1) : 1; }
+static u64 fold(const short *values, int n) {
+  return n == 1 ? *values : 3 * fold(values, n / 2) + fold(values + n / 2, n - n / 2);
+}
+
+KERNEL(recursion_to_a_constant_depth) {
+  short values[7];
+  for (int i = 0; i < 7; i++) values[i] = a >> 8 * i;
+  std::sort(values, values + 7);
+  std::minstd_rand engine(b & 0xffff);
+  return power(a, 3) + fold(values, 7) + std::uniform_int_distribution<int>(0, 99)(engine);
+}
+
+KERNEL(strings) {
+  char first[8] = {}, both[24];
+  strcpy(first, a & 1 ? "abc" : "cabbac");
+  strcat(strncpy(both, first, sizeof both), b & 1 ? "xbz" : "b");
+  const char *found = strstr(both, a & 2 ? "bb" : "cx");
+  u64 places = (found ? found - both : 9) + 10 * (strchr(both, 'b') - both) + 100 * (strrchr(both, 'b') - both);
+  return 100 * places + 10 * strnlen(both, b % 9) + (strncmp(first, both, b % 8) < 0) + 2 * (strcmp(first, "b") > 0);
+}
+
+KERNEL(characters) {
+  const int c = int(a % 257) - 1;
+  u64 classes = 0;
+  for (bool holds : {!isalnum(c), !isalpha(c), !isblank(c), !iscntrl(c), !isdigit(c), !isgraph(c), !islower(c),
+                     !isprint(c), !ispunct(c), !isspace(c), !isupper(c), !isxdigit(c)})
+    classes = 2 * classes + holds;
+  return classes + (u64(toupper(b & 127)) << 16) + (u64(tolower(b & 127)) << 24) + (u64((*__ctype_b_loc())[c]) << 32);
+}
+
+KERNEL(sorting_with_a_callback) {
+  const auto order = [](const void *x, const void *y) { return *(const short *)x - *(const short *)y; };
+  short values[5], key = b & 7;
+  for (int i = 0; i < 5; i++) values[i] = a >> 3 * i & 7;
+  qsort(values, 5, sizeof(short), order);
+  const div_t parts = div(int(b >> 33), values[4] + 1);
+  return values[b % 5] + 8 * !bsearch(&key, values, 5, sizeof(short), order) + 16L * parts.rem + 128L * parts.quot;
+}
+
+KERNEL(line_buffer) {
+  short line[600] = {};
+  for (unsigned i = 0; i < 1 + a % 3; i++) {
+#pragma unroll
+    for (int k = 599; k >= 299; k--) line[k] = line[k - 299];
+    line[0] = b >> i;
+  }
+  return line[0] + 3 * line[299] + 5 * line[598];
 }
 
 KERNEL(atomics) {

@@ -11,6 +11,7 @@ from headrace.frontend.llvm.maths import math_function
 from headrace.frontend.llvm.model import Block, Function, Instruction, Phi
 from headrace.frontend.llvm.points_to import COPIES, PointsTo
 from headrace.frontend.llvm.predicates import Predicates
+from headrace.frontend.llvm.preparation import KEEP
 from headrace.frontend.llvm.printing import Printer
 from headrace.frontend.llvm.requests import LoopRequests
 from headrace.frontend.llvm.support import PRINTERS
@@ -140,7 +141,7 @@ class Translator:
     def _call(self, call: Instruction, guard: Node) -> Node | None:
         builder, world, callee = self.builder, self._world, call.callee
         name = intrinsic_name(callee)
-        if name in _IGNORED or callee == MEMBER_MARKER:
+        if name in _IGNORED or callee in (MEMBER_MARKER, KEEP):
             return builder.const(0, max(call.type.bits, 1))
         if name in COPIES or name.startswith("memset"):
             transfers.transfer(self.accesses, self.values, name, call, guard)

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, Location
 from headrace.frontend.llvm.parser import unescape
@@ -96,8 +97,9 @@ class DebugInfo:
             return ""
         file = self.fields(int(fields["file"][1:]))
         name, folder = _text(file["filename"]), _text(file.get("directory"))
-        # Clang splits a path where it parts from the working directory.
-        return os.path.normpath(name if folder == os.getcwd() else os.path.join(folder, name))  # noqa: PTH109, PTH118
+        # Clang splits a path where it parts from the working directory, which may hold Headrace's own headers.
+        whole = os.path.normpath(Path(folder, name))
+        return os.path.normpath(name) if Path(folder) == Path.cwd() and is_users(Location(whole, 1)) else whole
 
 
 def is_users(location: Location) -> bool:

@@ -43,7 +43,7 @@ def _wrapper(linker: Linker, name: str, entry: Symbol, sizes: tuple[int, int], l
     scope = add(f'distinct !DISubprogram(name: "", file: {file}, line: {location.line}, {SUBPROGRAM_FIELDS})')
     place = add(f"!DILocation(line: {location.line}, column: {location.column}, scope: {scope})")
     result = f"i{8 * result_bytes}" if result_bytes else "void"
-    reached = set(linker.program.reach([entry]))
+    reached = set(linker.startup.reach([entry]))
     return "\n".join(
         [
             f"define {result} @{name}(ptr noalias readonly dereferenceable({max(argument_bytes, 1)}) %arguments)"
@@ -51,7 +51,7 @@ def _wrapper(linker: Linker, name: str, entry: Symbol, sizes: tuple[int, int], l
             f"  %result = alloca [{max(result_bytes, 1)} x i8], align 64",
             *(
                 f"  call void @headrace.construct.{index}(), !dbg {place}"
-                for index, initialiser in enumerate(_initialisers(linker))
+                for index, initialiser in enumerate(linker.startup.among(linker.symbols))
                 if initialiser in reached
             ),
             f'  call void @"{linker.names[entry]}"(ptr %arguments, ptr %result), !dbg {place}',
@@ -60,15 +60,10 @@ def _wrapper(linker: Linker, name: str, entry: Symbol, sizes: tuple[int, int], l
     )
 
 
-def _initialisers(linker: Linker) -> list[Symbol]:
-    reached = set(linker.symbols)
-    return [each for each in dict.fromkeys(linker.program.initialisers.values()) if each in reached]
-
-
 def _constructors(linker: Linker) -> list[str]:
     """LLVM runs what constructors it can at compile time. The rest run in the first invocation."""
     texts, table = [], []
-    for index, initialiser in enumerate(_initialisers(linker)):
+    for index, initialiser in enumerate(linker.startup.among(linker.symbols)):
         flag, name = f"@headrace.once.{index}", f"@headrace.construct.{index}"
         table.append(f"{{ i32, ptr, ptr }} {{ i32 65535, ptr {name}, ptr null }}")
         texts.append(

@@ -1,18 +1,22 @@
 """The importer's front door: link, optimise, and translate."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from headrace.diagnostics import Diagnostic
+from headrace.diagnostics import CompileError, Diagnostic
 from headrace.frontend.kernels import KernelSource
 from headrace.frontend.llvm import processes, refusals
 from headrace.frontend.llvm.entries import link_kernels, wrapper_name
+from headrace.frontend.llvm.growth import check_growth
 from headrace.frontend.llvm.indirect import resolve_calls
+from headrace.frontend.llvm.inlining import remaining_calls
 from headrace.frontend.llvm.link import Linker
+from headrace.frontend.llvm.loop_hints import FULL_UNROLL
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.options import ImportOptions
 from headrace.frontend.llvm.outline import add_outlines
-from headrace.frontend.llvm.passes import optimise
+from headrace.frontend.llvm.passes import inline, optimise, unroll
 from headrace.frontend.llvm.program import Program
 from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.frontend.llvm.unhonoured import host_writes, unhonoured
@@ -30,9 +34,8 @@ def import_design(
     options: ImportOptions = _DEFAULTS,
 ) -> Design:
     """The hardware that some kernels mean. `modules` are unoptimised, and may hold host code too."""
-    text, linker = link_kernels(Program(modules, options.library), kernels)
+    module, linker = _optimised(Program(modules, options.library), kernels)
     design = Design(name, interface)
-    module = resolve_calls(Module(optimise(text)))
     world = Surroundings(design, module, linker.tables, replace(default_port), options)
     for index, kernel in enumerate(kernels):
         processes.add_kernel(world, kernel, wrapper_name(index))
@@ -59,8 +62,22 @@ def import_functions(module: str, names: Iterable[str]) -> dict[str, Function]:
 def check_kernels(
     modules: Sequence[str], kernels: Sequence[KernelSource], options: ImportOptions = _DEFAULTS
 ) -> list[Diagnostic]:
-    """Warnings of what a hardware build is likely to refuse, one for each line. No LLVM pass runs."""
+    """Warnings of what a hardware build is likely to refuse, one for each line. LLVM runs only to settle recursion."""
     program = Program(modules, options.library)
     errors = [each.diagnostic for kernel in kernels for each in refusals.survey(program, program.find(kernel.entry))]
+    others = [each for each in errors if not each.message.startswith(refusals.RECURSION)]
+    if len(others) < len(errors):
+        with suppress(CompileError):
+            errors = errors if remaining_calls(_optimised(program, kernels)[0]) else others
     first = {each.location.brief: each for each in reversed(errors)}
     return [replace(each, severity="warning") for each in errors if first[each.location.brief] is each]
+
+
+def _optimised(program: Program, kernels: Sequence[KernelSource]) -> tuple[Module, Linker]:
+    text, linker = link_kernels(program, kernels)
+    if sum(hints.unroll == FULL_UNROLL for hints in linker.tables.hints) > 1:
+        check_growth(Module(text := inline(text)))
+        text = unroll(text)
+    else:
+        text = optimise(text)
+    return resolve_calls(Module(text)), linker

@@ -14,8 +14,9 @@ from headrace.frontend.llvm import support
 from headrace.frontend.llvm.metadata import MetadataWriter
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.parser import NAME, debug_of, symbol_of
-from headrace.frontend.llvm.preparation import Preparation
+from headrace.frontend.llvm.preparation import KEEP, KEEP_DECLARATION, Preparation
 from headrace.frontend.llvm.program import SYMBOL, Program, Symbol
+from headrace.frontend.llvm.startup import Startup
 from headrace.frontend.llvm.tables import Tables
 from headrace.frontend.llvm.variables import MARKER_DECLARATION, MEMBER_MARKER, Variables
 from headrace.ir.ndrange import BARRIER_FUNCTION
@@ -38,7 +39,8 @@ class Linker:
 
     def __init__(self, program: Program, roots: Sequence[Symbol], keep_operators: bool) -> None:
         self.program = program
-        self.symbols = program.reach(roots)
+        self.startup = Startup(program)
+        self.symbols = self.startup.reach(roots)
         self.metadata = MetadataWriter()
         self.exported: set[Symbol] = set()
         self.redirected: dict[tuple[Symbol, Symbol], str] = {}
@@ -66,8 +68,9 @@ class Linker:
         }
         functions = [self._function(each, body) for each, body in bodies.items()]
         self.tables.unplaced = self._variables.unplaced()
-        head = f'target datalayout = "{_LAYOUT}"\ntarget triple = "{HOST_TRIPLE}"\n{MARKER_DECLARATION}'
-        return "\n".join([head, *self._type_lines, *rest.values(), *functions, *additions, self.metadata.text()])
+        head = f'target datalayout = "{_LAYOUT}"\ntarget triple = "{HOST_TRIPLE}"'
+        declarations = [MARKER_DECLARATION, KEEP_DECLARATION, *self._type_lines, *rest.values()]
+        return "\n".join([head, *declarations, *functions, *additions, self.metadata.text()])
 
     def _other(self, symbol: Symbol) -> str:
         if symbol.name not in symbol.module.global_texts:
@@ -108,7 +111,7 @@ class Linker:
             token = found[0]
             if token[0] == "!":
                 return self.metadata.copy(module, int(token[1:]))
-            if token[0] == "@" and token[1:] != MEMBER_MARKER:
+            if token[0] == "@" and token[1:] not in (MEMBER_MARKER, KEEP):
                 symbol = self.program.resolve(module, symbol_of(token))
                 return f'@"{self.redirected.get((owner, symbol)) or self.names[symbol]}"'
             if token in module.type_texts:

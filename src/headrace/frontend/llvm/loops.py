@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from headrace.frontend.llvm.control_flow import Region
 from headrace.frontend.llvm.debug import DebugInfo
 from headrace.frontend.llvm.loop_hints import FULL_UNROLL, decode
+from headrace.frontend.llvm.model import Block
 from headrace.ir.nodes import LoopHints
 
 INDEX_KEY = "headrace.loop"
@@ -19,6 +21,11 @@ class Marker(NamedTuple):
     """Its DILocation."""
     text: str
     value: int
+
+
+def metadata_of(loop: Region) -> int | None:
+    blocks = (member for member in reversed(loop.members) if isinstance(member, Block))
+    return next((block.loop for block in blocks if block.loop is not None), None)
 
 
 def start_of(debug: DebugInfo, loop: int) -> int | None:

@@ -18,17 +18,21 @@ _TIDY = f"sroa<modify-cfg>,early-cse<memssa>,sccp,{_COMBINE},simplifycfg"
 _LOOPS = "loop-mssa(licm<no-allowspeculation>,loop-rotate),loop(indvars,loop-deletion,loop-unroll-full)"
 _UNROLL = f"function({_LOOPS},{_TIDY})"
 _GLOBALS = "globalopt,globaldce"
-_PIPELINE = ",".join(
+_INLINING = ",".join(
     [
         "function(lower-invoke,lower-expect,sroa<modify-cfg>,simplifycfg)",
         "cgscc(inline<only-mandatory>,function(sroa<modify-cfg>,early-cse,simplifycfg))",
         f"globaldce,function({_TIDY})",
         # A call through a pointer that has just become constant is inlined here.
         f"{_GLOBALS},function({_COMBINE},memcpyopt,gvn<no-pre;no-load-pre>),always-inline,function({_TIDY})",
+    ]
+)
+_UNROLLING = ",".join(
+    [
         *(_UNROLL, _GLOBALS, _UNROLL, _GLOBALS, _UNROLL, "require<globals-aa>"),
         f"function(lower-constant-intrinsics,{_COMBINE})",
         f"function(gvn<no-pre;no-load-pre>,loop-mssa(licm),memcpyopt,dse,adce,{_TIDY})",
-        f"{_GLOBALS},function(infer-alignment),print",
+        f"{_GLOBALS},function(infer-alignment)",
     ]
 )
 _OPTIONS = (
@@ -45,23 +49,26 @@ _OPTIONS = (
 
 def optimise(text: str, as_drawn: bool = False) -> str:
     """`as_drawn` is for circuits written by hand, which `instcombine` would redraw for a processor."""
-    pipeline = _PIPELINE.replace(_COMBINE, "instsimplify") if as_drawn else _PIPELINE
+    pipeline = f"{_INLINING},{_UNROLLING}"
+    return _run(text, pipeline.replace(_COMBINE, "instsimplify") if as_drawn else pipeline)
+
+
+def inline(text: str) -> str:
+    """The first half of `optimise`."""
+    return _run(text, _INLINING)
+
+
+def unroll(text: str) -> str:
+    """The second half."""
+    return _run(text, _UNROLLING)
+
+
+def _run(text: str, pipeline: str) -> str:
     with tempfile.TemporaryDirectory(prefix="headrace-") as folder:
         bitcode = Path(folder, "linked.bc")
-        assemble = [
-            "-c",
-            "-emit-llvm",
-            "-Xclang",
-            "-disable-llvm-passes",
-            "-Werror",
-            "-x",
-            "ir",
-            "-",
-            "-o",
-            str(bitcode),
-        ]
-        _check(run_clang([f"--target={HOST_TRIPLE}", *assemble], text))
-        link = ["-r", "--threads=1", "--lto-emit-llvm", f"--lto-newpm-passes={pipeline}", "-o", f"{folder}/unused"]
+        assemble = ["-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Werror", "-x", "ir", "-"]
+        _check(run_clang([f"--target={HOST_TRIPLE}", *assemble, "-o", bitcode], text))
+        link = ["-r", "--threads=1", "--lto-emit-llvm", f"--lto-newpm-passes={pipeline},print", f"-o{folder}/unused"]
         return _check(run_lld([*link, *(f"-mllvm={option}" for option in _OPTIONS), bitcode])).stderr
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from math import prod
 
 from headrace.frontend.llvm.annotations import read_annotation
 from headrace.frontend.llvm.debug import is_users
@@ -22,6 +23,12 @@ from headrace.frontend.llvm.variables import Variables
 from headrace.ir.design import Attributes
 from headrace.ir.nodes import LoopHints
 
+KEEP = "headrace.keep"
+"""Does nothing, but LLVM leaves the array that it is given in memory."""
+KEEP_DECLARATION = f"declare void @{KEEP}(ptr captures(none)) nounwind nocallback willreturn"
+
+_LONG_ARRAY = 512
+_ARRAY = re.compile(r"  (\S+) = alloca ((?:\[\d+ x )+)")
 _DECLARE = re.compile(rf"    #dbg_declare\(ptr (%{NAME}), !(\d+)")
 _ANNOTATION = re.compile(r".*@llvm\.(?:var\.|ptr\.)?annotation\.[\w.]+\((.*), ptr @\S+, ptr @\S+, i32 ")
 _ODD_ACCESS = re.compile(r"  (?:(\S+) = )?(load|store) i(\d\d+) ?([^,]*), (.*)")
@@ -84,21 +91,27 @@ class Preparation:
         loops = {index: loop for index, line in enumerate(lines) if "!llvm.loop" in line and (loop := loop_of(line))}
         if not loops:
             return lines
-        for loop, hints in gather_hints(module.debug, list(dict.fromkeys(loops.values())), markers).items():
-            self._describe_loop(module, loop, hints)
+        hints = gather_hints(module.debug, list(dict.fromkeys(loops.values())), markers)
+        for loop, each in hints.items():
+            self._describe_loop(module, loop, each)
         labels = {"%" + line.partition(":")[0]: index for index, line in enumerate(lines) if line[:1] not in ("", " ")}
         latches: dict[int, str] = {}
+        spans: dict[int, range] = {}
         for last, loop in loops.items():
             first = last
             while lines[first].startswith(("  ]", "    ")):
                 first -= 1
             branch = "\n".join(lines[first : last + 1])
             header = min(_LABEL.findall(branch), key=labels.__getitem__)
+            spans[loop] = range(labels[header], last)
             if " = phi " not in lines[labels[header] + 1]:
                 attachment = f", !llvm.loop !{loop}"
                 latches[loop] = f"headrace.latch.{loop}:\n  br label {header}{attachment}"
                 branch = re.sub(rf"label {re.escape(header)}(?![-\w.$])", f"label %headrace.latch.{loop}", branch)
                 lines[first : last + 1] = branch.replace(attachment, "").split("\n")
+        unrolled = [span.start for loop, span in spans.items() if hints[loop].unroll == FULL_UNROLL]
+        rolled = [span for loop, span in spans.items() if hints[loop].unroll != FULL_UNROLL]
+        _keep_long_arrays(lines, [span.start for span in rolled if any(start in span for start in unrolled)])
         return [*lines, *latches.values()]
 
     def _describe_loop(self, module: Module, loop: int, hints: LoopHints) -> None:
@@ -114,6 +127,19 @@ class Preparation:
         self._metadata.substitute(module, loop, f"distinct !{{!self, {place}{index}{unroll}}}")
         self._tables.hints.append(hints)
         self._tables.loops[module, loop] = hints
+
+
+def _keep_long_arrays(lines: list[str], loop_starts: list[int]) -> None:
+    """LLVM takes quadratic time over the values that one loop carries, as for a line buffer that it shifts.
+
+    So a long array that is declared before such a loop is left for our own passes to turn into registers.
+    """
+    before = "\n".join(lines[: max(loop_starts, default=0)])
+    for index, line in enumerate(lines if loop_starts else ()):
+        if (array := _ARRAY.match(line)) and prod(map(int, re.findall(r"\d+", array[2]))) > _LONG_ARRAY:
+            is_table = re.search(rf"{re.escape(array[1])}, ptr [^,]*@__const", before)
+            if f"@llvm.lifetime.start.p0(ptr {array[1]})" in before and not is_table:
+                lines[index] += f"\n  call void @{KEEP}(ptr {array[1]})"
 
 
 def _with_memsets(function: str) -> str:

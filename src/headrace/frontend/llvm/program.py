@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from headrace.frontend.llvm.annotations import global_annotations
+from headrace.frontend.llvm.library import library_module, library_names
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.parser import NAME, symbol_of
 from headrace.ir.design import Attributes
@@ -17,9 +17,9 @@ SYMBOL = rf"@(?!llvm\.){NAME}"
 
 _SYMBOL = re.compile(rf'"[^"]*"|({SYMBOL})')
 _PRIVATE = re.compile(rf"(?:define|@{NAME} =) (?:internal|private) ")
+_MUTABLE = re.compile(rf"@{NAME} = [\w ()]*?\bglobal ")
 _EXTERNAL = re.compile(rf"@{NAME} = (?:external|extern_weak) ")
 _ALIAS = re.compile(rf"@{NAME} = [\w ]*\balias .*(@{NAME})")
-_WRITTEN = re.compile(rf"(?:store [^@\n]*, |call void @{NAME}\(|phi )ptr [^@\n]*(@{NAME})")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Symbol:
     @property
     def private(self) -> bool:
         return bool(_PRIVATE.match(self.text))
+
+    @property
+    def is_mutable(self) -> bool:
+        return bool(_MUTABLE.match(self.text))
 
 
 class Program:
@@ -64,11 +68,13 @@ class Program:
         if not here.private:
             others = (Symbol(other, here.name) for other in self.modules)
             here = next((other for other in others if _exports(other)), here)
+            if here.name in library_names() and here.name not in self.opaque and not _exports(here):
+                return Symbol(library_module(), here.name)
         alias = _ALIAS.match(here.text)
         return self.resolve(here.module, symbol_of(alias[1])) if alias else here
 
     def attributes(self, symbol: Symbol) -> Attributes:
-        return self._annotations[symbol.module].get(symbol.name, {})
+        return self._annotations.get(symbol.module, {}).get(symbol.name, {})
 
     def references(self, symbol: Symbol) -> list[Symbol]:
         """What a definition mentions, once for each mention."""
@@ -78,29 +84,16 @@ class Program:
             self._references[symbol] = [self.resolve(symbol.module, name) for name in names]
         return self._references[symbol]
 
-    def reach(self, roots: Iterable[Symbol]) -> list[Symbol]:
-        """The roots, what they mention, and the code that initialises the variables among those."""
+    def reach(self, roots: Iterable[Symbol], more: Callable[[Symbol], list[Symbol]] = lambda _: []) -> list[Symbol]:
+        """The roots, what they mention, and what `more` adds for each of those."""
         found = list(dict.fromkeys(roots))
         seen = set(found)
         for symbol in found:
-            initialiser = self.initialisers.get(symbol)
-            for other in (*self.references(symbol), *([initialiser] if initialiser else ())):
+            for other in (*self.references(symbol), *more(symbol)):
                 if other not in seen:
                     seen.add(other)
                     found.append(other)
         return found
-
-    @cached_property
-    def initialisers(self) -> dict[Symbol, Symbol]:
-        """The function that constructs each variable before `main`, in the order in which they run."""
-        return {
-            self.resolve(module, symbol_of(written)): Symbol(module, name)
-            for module in self.modules
-            for name, text in module.function_texts.items()
-            if name.startswith("__cxx_global_var_init")
-            for written in _WRITTEN.findall(text)
-            if " global " in module.global_texts.get(symbol_of(written), "")
-        }
 
 
 def _exports(symbol: Symbol) -> bool:

@@ -21,6 +21,7 @@ from headrace.frontend.llvm.tables import Tables
 INLINE_LIMIT = 20_000_000
 """The most lines of unoptimised LLVM IR that a kernel may come to with every call inlined."""
 
+RECURSION = "recursion has no hardware"
 UNKNOWN_TARGET = (
     "cannot tell which function this calls",
     "hardware can call only functions whose addresses it takes itself; pass an index from the host instead",
@@ -51,18 +52,22 @@ def refusal(location: Location, reason: tuple[str, str]) -> CompileError:
     ]
     library = [frame.function for frame in location.frames() if frame.caller is location.user]
     message = f"{reason[0]} (inside '{library[0]}')" if library else reason[0]
-    return CompileError(location, message, reason[1], notes[:_MOST_NOTES])
+    return CompileError(location, message, reason[1], list(dict.fromkeys(notes))[:_MOST_NOTES])
 
 
 def recursion(location: Location, symbol: str) -> CompileError:
     advice = "rewrite it as a loop with a stack in an array of fixed size, or as a template if the depth is a constant"
-    return refusal(location, (f"recursion has no hardware: '{_plain_name(symbol)}' calls itself", advice))
+    if "__introsort_loop" in symbol:
+        advice = "std::sort recurses on more than 16 elements; std::partial_sort(first, last, last) does not"
+    return refusal(location, (f"{RECURSION}: '{_plain_name(symbol)}' calls itself", advice))
 
 
 def without_body(name: str) -> tuple[str, str]:
     """Why a call of a function that is only declared is refused."""
     if name == "hr_task_of":
         return "the function that this launches is not a constant", "name the task as a template argument"
+    if name == "__dynamic_cast":
+        return "dynamic_cast has no hardware", "use a virtual function, or a tag and static_cast"
     for pattern, reason in ((_ALLOCATORS, _HEAP), (_THROWERS, EXCEPTION), (_STREAM_FUNCTIONS, _STREAMS)):
         if pattern.match(name):
             return reason

@@ -7,7 +7,7 @@ from headrace.frontend.llvm import refusals
 from headrace.frontend.llvm.accesses import Accesses
 from headrace.frontend.llvm.control_flow import Region
 from headrace.frontend.llvm.loop_hints import FULL_UNROLL
-from headrace.frontend.llvm.loops import INDEX_KEY, properties, start_of
+from headrace.frontend.llvm.loops import INDEX_KEY, metadata_of, properties, start_of
 from headrace.frontend.llvm.model import Block, Function
 from headrace.frontend.llvm.points_to import Host, PointsTo
 from headrace.frontend.llvm.surroundings import Surroundings
@@ -24,7 +24,7 @@ class LoopRequests:
 
     def of(self, region: Region) -> tuple[LoopHints, Location]:
         blocks = [member for member in region.members if isinstance(member, Block)]
-        node = next((block.loop for block in reversed(blocks) if block.loop is not None), None)
+        node = metadata_of(region)
         found = {} if node is None else properties(self._debug, node)
         start = [start_of(self._debug, node)] if node is not None else []
         places = map(self._debug.location, [*start, *(block.debug for block in blocks)])

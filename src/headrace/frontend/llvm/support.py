@@ -1,18 +1,16 @@
-"""Bodies, in LLVM's language, for the functions that kernels may call but do not define.
+"""Bodies, in LLVM's language, for the calls of device.h, and the attributes of other functions that have none.
 
-The calls of device.h pass words through memory, which would keep those words out of registers. Their bodies
+Those calls pass words through memory, which would keep those words out of registers. Their bodies
 here pass values instead, to a `headrace.*` function of the right width. The switch on the width folds away
 once the body is inlined.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
-from pathlib import Path
 
 from headrace.frontend.llvm.annotations import fields_of
 from headrace.frontend.llvm.descriptors import is_descriptor
+from headrace.frontend.llvm.library import library_names
 from headrace.frontend.llvm.maths import math_function
-from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.program import Symbol
 from headrace.ir.ndrange import BARRIER_FUNCTION
 
@@ -36,19 +34,18 @@ def word_sizes(symbols: Sequence[Symbol]) -> list[int]:
 
 
 def definition(name: str, sizes: Sequence[int]) -> str | None:
-    if name in _DEVICE_CALLS:
-        return _by_width(name, sizes)
-    library = _library()
-    text = library.function_texts.get(name) or library.global_texts.get(name)
-    return text and "\n".join(
-        [text, *(line for each, line in library.declaration_texts.items() if f"@{each}(" in text)]
-    )
+    return _by_width(name, sizes) if name in _DEVICE_CALLS else None
+
+
+def has_effect(name: str) -> bool:
+    """Whether a function with no body acts on the world outside a process."""
+    return name in PRINTERS or name in _DEVICE_CALLS or name in _FENCES
 
 
 def is_provided(name: str) -> bool:
     """Whether a call of a function with no body has a meaning in hardware."""
-    known = name in PRINTERS or name in POINTER_MARKERS or name in _DEVICE_CALLS or name in _FENCES
-    return known or name.startswith("llvm.") or math_function(name) is not None or name in _library().function_texts
+    known = has_effect(name) or name in POINTER_MARKERS or name in library_names()
+    return known or name.startswith("llvm.") or math_function(name) is not None
 
 
 def declared_attributes(name: str, library: Collection[str]) -> str:
@@ -60,11 +57,6 @@ def declared_attributes(name: str, library: Collection[str]) -> str:
     if (function := math_function(name)) and function.writes:
         return f"{_PURE} memory(argmem: write)"
     return f"{_PURE} speculatable memory(none)" if function or name in POINTER_MARKERS else _EFFECT
-
-
-@cache
-def _library() -> Module:
-    return Module(Path(__file__).with_name("library.ll").read_text())
 
 
 def _read(kind: str, size: int) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from headrace.ir.nodes import LoopHints, Node, Op
 
 _MOST_STRAIGHT = 16
 """The most pieces that are moved without a loop."""
-_MOST_IN_REGISTERS = 1024
+_MOST_IN_REGISTERS = 1 << 16
 _WIDEST_PIECE = 64
 
 

@@ -1,6 +1,5 @@
 """Remarks on what the source says or does, but the hardware will not."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,11 +7,11 @@ from headrace.diagnostics import Diagnostic, Location, remark
 from headrace.frontend.kernels import KernelSource
 from headrace.frontend.llvm.debug import is_users
 from headrace.frontend.llvm.link import Linker
-from headrace.frontend.llvm.parser import NAME, debug_of
+from headrace.frontend.llvm.parser import debug_of
 from headrace.frontend.llvm.program import Symbol
 from headrace.frontend.llvm.storage import Storages
+from headrace.frontend.llvm.writes import first_write
 
-_STORE = re.compile(r"  (?:store [^,]*, ptr |call void @llvm\.mem[\w.]*\(ptr )")
 _ROLES = frozenset({"component", "kernel", "work_item", "task", "operator"})
 _MET_BY_REGISTERS = frozenset({"register", "fpga_register", "init_on_reset", "init_on_powerup"})
 
@@ -37,34 +36,24 @@ def unhonoured(linker: Linker, kernels: Sequence[KernelSource], storages: Storag
 
 
 def host_writes(linker: Linker) -> Iterator[Diagnostic]:
-    """Warns where other code plainly writes a kernel's global: emulation shares the variable, and hardware does not."""
+    """Warns where other code writes a kernel's global: emulation shares the variable, and hardware does not."""
     reached = set(linker.symbols)
     for variable in linker.symbols:
-        module = variable.module
-        if " global " not in module.global_texts.get(variable.name, "") or variable.name in linker.tables.exposed:
+        if not variable.is_mutable or variable.name in linker.tables.exposed:
             continue
-        for name, text in module.function_texts.items():
-            if f"@{variable.name}" in text and Symbol(module, name) not in reached:
-                line = _first_write(text, f"@{variable.name}")
-                node = module.variable(variable.name).debug if line else None
-                if node is not None and is_users(place := module.debug.location(debug_of(line))):
-                    source = module.debug.variable(node)
-                    message = f"hardware has its own copy of '{source.name}', which does not see this write"
-                    yield Diagnostic("warning", place, message, "pass the value as an argument")
-                    break
-
-
-def _first_write(function: str, variable: str) -> str:
-    addresses = {variable}
-    for line in function.split("\n"):
-        names = re.findall(f"[%@]{NAME}", line)
-        if " = getelementptr " in line and not addresses.isdisjoint(names):
-            addresses.add(names[0])
-        elif store := _STORE.match(line):
-            target = re.findall(f"[%@]{NAME}", line[store.end() :])
-            if not addresses.isdisjoint(target if "getelementptr" in line and "store" in line else target[:1]):
-                return line
-    return ""
+        module = variable.module
+        users = [Symbol(module, name) for name, text in module.function_texts.items() if f"@{variable.name}" in text]
+        # Whoever is given the address of a table that would otherwise stay all zeros presumably fills it.
+        is_blank = " zeroinitializer, " in variable.text and not any(
+            first_write(each.text, variable.name, or_escape=True) for each in users if each in reached
+        )
+        for line in (first_write(each.text, variable.name, is_blank) for each in users if each not in reached):
+            node = module.variable(variable.name).debug if line else None
+            if node is not None and is_users(place := module.debug.location(debug_of(line))):
+                source = module.debug.variable(node)
+                message = f"hardware has its own copy of '{source.name}', which does not see this write"
+                yield Diagnostic("warning", place, message, "pass the value as an argument")
+                break
 
 
 def _users_places(linker: Linker, function: Symbol) -> Iterator[Location]:
