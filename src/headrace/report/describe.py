@@ -74,7 +74,7 @@ def _kernel(plan: ProcessPlan, design: Design, dissolved: Dissolved) -> model.Ke
         role="task" if launched is None else "kernel" if launched.call else "autorun",
         calls=calls,
         loops=loops,
-        unrolled=list(dissolved.loops(process.outline)),
+        unrolled=list(dissolved.loops(process.outline, loops)),
         memories=memories,
         registers=list(dissolved.arrays(process.outline, memories)),
         units=[_unit(node, each, process.location) for _, each in plans for node in each.nodes if is_off_chip(node)],

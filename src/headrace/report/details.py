@@ -6,7 +6,7 @@ from pathlib import Path
 
 import rustworkx
 
-from headrace.ir.nodes import WIRING_OPS, Node, Op
+from headrace.ir.nodes import EFFECT_OPS, WIRING_OPS, Node, Op
 from headrace.plan.explain import describe
 from headrace.plan.model import DesignPlan, LoopPlan, Pipeline
 from headrace.report.model import VERSION, Design, Details, Operation, Place, Schedule
@@ -60,7 +60,9 @@ def _schedule(plan: LoopPlan) -> Schedule:
             path = "ii" if limiting and (what, node.location) in limiting else "clock" if node in slowest else ""
             file, line = (where["file"], where["line"]) if where else ("", 0)
             rows[done.start[node], done.ready[node], what, file, line, path] += 1
-    shown = sorted(sorted(rows, key=lambda row: not row[-1])[:_MOST_OPERATIONS], key=lambda row: row[:2])
+    effects = {describe(node) for node in plan.nodes if node.op in EFFECT_OPS}
+    telling = sorted(rows, key=lambda row: (row[-1] != "ii", not row[-1], row[2] not in effects))
+    shown = sorted(telling[:_MOST_OPERATIONS], key=lambda row: row[:2])
     operations = [
         Operation(
             what=what,
@@ -85,7 +87,7 @@ def _longest_path(plan: LoopPlan) -> Iterator[Node]:
 
 
 def _columns(design: Design) -> list[list[str]]:
-    """The kernels by how many pipes away they are from the first of their group."""
+    """The kernels in layers, such that only a pipe that closes a circle does not lead to a later one."""
     graph: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
     index = {kernel["name"]: graph.add_node(kernel["name"]) for kernel in design["kernels"]}
     graph.add_edges_from_no_data(
@@ -100,4 +102,8 @@ def _columns(design: Design) -> list[list[str]]:
         if node not in reached:
             roots.append(node)
             reached |= rustworkx.descendants(graph, node)
-    return [[graph[node] for node in sorted(layer)] for layer in rustworkx.bfs_layers(graph, roots)]
+    distance = {node: at for at, layer in enumerate(rustworkx.bfs_layers(graph, roots)) for node in layer}
+    circle = {node: at for at, nodes in enumerate(rustworkx.strongly_connected_components(graph)) for node in nodes}
+    edges = graph.edge_list()
+    graph.remove_edges_from([(a, b) for a, b in edges if circle[a] == circle[b] and distance[a] >= distance[b]])
+    return [[graph[node] for node in sorted(layer)] for layer in rustworkx.topological_generations(graph)]

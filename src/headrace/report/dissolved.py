@@ -27,13 +27,19 @@ class Dissolved:
             if node.op in MEMORY_OPS and isinstance(node.attr.space, Memory)
         }
 
-    def loops(self, outline: Outline) -> Iterator[model.Unrolled]:
+    def loops(self, outline: Outline, own: list[model.Loop]) -> Iterator[model.Unrolled]:
+        """Each follows the last of the process's `own` loops that starts above it in its file."""
+        built = [(where, count) for count, loop in enumerate(own, 1) if (where := loop["place"])]
         lines = {(each.location.file, each.location.line): each for each in outline.loops}
         around: list[SourceLoop] = []
         for (file, line), loop in sorted(lines.items()):
             around = [each for each in around if each.location.file == file and each.last_line >= line]
             if (file, line) not in self._loops:
-                yield model.Unrolled(place=place(loop.location), depth=len(around), summary=self._fate(loop))
+                above = [(at["line"], count) for at, count in built if at["file"] == file and at["line"] <= line]
+                _, after = max(above, default=(0, 0))
+                yield model.Unrolled(
+                    place=place(loop.location), depth=len(around), after=after, summary=self._fate(loop)
+                )
             around.append(loop)
 
     def arrays(self, outline: Outline, own: list[model.Memory]) -> Iterator[model.Registers]:

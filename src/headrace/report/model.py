@@ -7,6 +7,8 @@ from pathlib import PurePath
 from typing import Literal, TypedDict
 
 VERSION = 1
+PORT_TITLES = {"avm_mem_gmem0_0_port_0_0_rw": "global memory"}
+"""The default port of SYCL and OpenCL has a name that nobody wrote."""
 
 
 class Place(TypedDict):
@@ -121,6 +123,8 @@ class Unrolled(TypedDict):
     place: Place | None
     depth: int
     """How many loops of its own function are around it."""
+    after: int
+    """How many of the kernel's `loops` are listed before it."""
     summary: str
 
 
@@ -290,8 +294,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def port_title(name: str) -> str:
-    """The default port of SYCL and OpenCL has a name that nobody wrote."""
-    return "global memory" if name == "avm_mem_gmem0_0_port_0_0_rw" else f"port '{name}'"
+    return PORT_TITLES.get(name, f"port '{name}'")
 
 
 def built_loops(kernel: Kernel) -> list[Loop]:

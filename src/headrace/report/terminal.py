@@ -16,11 +16,9 @@ from headrace.report.model import (
     Kernel,
     Loop,
     Pipe,
-    Place,
     Port,
     Report,
     Spread,
-    Unrolled,
     at,
     brief,
     counted,
@@ -143,25 +141,10 @@ def _kernel(kernel: Kernel) -> Iterator[RenderableType]:
 
 
 def _loops(kernel: Kernel) -> Iterator[RenderableType]:
-    """An unrolled loop follows the built one that comes last before it in its file."""
-    following: dict[int, list[Unrolled]] = {}
-    for gone in kernel["unrolled"]:
-        following.setdefault(_preceding(kernel["loops"], gone["place"]), []).append(gone)
-    for index, loop in enumerate([*kernel["loops"], None]):
+    for listed, loop in enumerate([None, *kernel["loops"]]):
         yield from _loop(loop, _indent(loop["depth"])) if loop else ()
-        for gone in following.get(index, ()):
+        for gone in (each for each in kernel["unrolled"] if each["after"] == listed):
             yield line(_indent(gone["depth"]), "loop", (at(gone["place"]), "cyan"), ": ", gone["summary"])
-
-
-def _preceding(loops: list[Loop], place: Place | None) -> int:
-    """The number of loops, if none does."""
-    starts = ((loop["place"], index) for index, loop in enumerate(loops))
-    earlier = [
-        (p["line"], index)
-        for p, index in starts
-        if p and place and p["file"] == place["file"] and p["line"] <= place["line"]
-    ]
-    return max(earlier)[1] if earlier else len(loops)
 
 
 def _indent(depth: int) -> int:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from string import Template
 
-from headrace.report.model import Details, Report
+from headrace.report.model import PORT_TITLES, Details, Report
 from headrace.targets.devices import FAMILIES
 
 _HERE = Path(__file__).parent
@@ -12,6 +12,7 @@ _HERE = Path(__file__).parent
 
 def page(report: Report, details: Details) -> str:
     titles = {family.name: family.title for family in FAMILIES.values()}
-    data = json.dumps({"report": report, "details": details, "families": titles}).replace("<", "\\u003c")
+    contents = {"report": report, "details": details, "families": titles, "portTitles": PORT_TITLES}
+    data = json.dumps(contents).replace("<", "\\u003c")
     template, style, script = ((_HERE / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
     return Template(template).substitute(style=style, script=script, data=data)

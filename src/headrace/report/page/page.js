@@ -1,5 +1,5 @@
 "use strict";
-const { report, details, families } = JSON.parse(document.getElementById("data").textContent);
+const { report, details, families, portTitles } = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 let design = report.designs[0];
 
@@ -34,6 +34,7 @@ const track = (...bars) => html("div", { class: "track" }, bars);
 const axis = (first, last) => html("div", { class: "axis" }, html("span", {}, first), html("span", {}, last));
 const legend = (keys) =>
   html("p", { class: "legend faint" }, Object.entries(keys).map(([kind, text]) => html("span", {}, html("span", { class: `key ${kind}` }), text)));
+const portTitle = (name) => (Object.hasOwn(portTitles, name) ? portTitles[name] : name);
 const builtLoops = (kernel) => [kernel.calls, ...kernel.loops.filter((loop) => loop.style !== "merged")];
 
 function link(place, text = place && brief(place)) {
@@ -65,25 +66,34 @@ function showSource(place, related = []) {
 
 function loopsView() {
   const detail = html("div", { id: "detail" }), rows = [];
+  const onkeydown = (event) => event.key === "Enter" && event.currentTarget.click();
+  const indented = (loop) => html("span", { style: `padding-left:${loop.depth + 1}em` }, loop.place ? brief(loop.place) : loop.label);
+  function choose(loop, parts, related) {
+    for (const other of rows) other.line.classList.toggle("chosen", other.loop === loop);
+    replace(detail, parts);
+    showSource(loop.place, related);
+  }
+  function unrolledRow(loop) {
+    const cells = [indented(loop), "", "", ...(design.cycles === null ? [] : [""]), loop.summary];
+    const onclick = () => choose(loop, [heading("The loop at ", link(loop.place)), paragraph(`It is ${loop.summary}.`)]);
+    return { loop, line: row(cells, { onclick, onkeydown, tabindex: 0, class: "faint" }) };
+  }
   for (const kernel of design.kernels) {
-    for (const loop of [kernel.calls, ...kernel.loops]) {
+    for (const [index, loop] of [kernel.calls, ...kernel.loops].entries()) {
       const built = builtLoops(kernel).find((each) => each.label === loop.label), isCall = loop === kernel.calls;
-      const name = isCall ? html("b", {}, kernel.name) : html("span", { style: `padding-left:${loop.depth + 1}em` }, loop.place ? brief(loop.place) : loop.label);
+      const name = isCall ? html("b", {}, kernel.name) : indented(loop);
       const ii = loop.ii ? html("span", { class: loop.ii > 1 ? "slow" : "good" }, loop.ii) : "–";
-      const cause = costlyStall(built)?.summary ?? (loop.ii === 1 && loop === built ? "" : loop.limit.summary);
-      const measured = design.cycles === null ? [] : [built.measured.ii?.toLocaleString("en") ?? "–"];
-      const onclick = () => {
-        for (const other of rows) other.line.classList.toggle("chosen", other.loop === loop);
-        replace(detail, loopDetail(kernel, built));
-        showSource(loop.place, [...built.limit.steps.map((step) => step.place), costlyStall(built)?.place]);
-      };
-      const onkeydown = (event) => event.key === "Enter" && onclick();
-      rows.push({ loop, line: row([name, ii, loop.latency ?? "–", ...measured, cause], { onclick, onkeydown, tabindex: 0 }) });
+      const isFrame = isCall && !loop.latency;
+      const cause = costlyStall(built)?.summary ?? (isFrame || (loop.ii === 1 && loop === built) ? "" : loop.limit.summary);
+      const measured = design.cycles === null ? [] : [isFrame ? "" : built.measured.ii?.toLocaleString("en") ?? "–"];
+      const onclick = () => choose(loop, loopDetail(kernel, built), [...built.limit.steps.map((step) => step.place), costlyStall(built)?.place]);
+      rows.push({ loop, line: row([name, ...(isFrame ? ["", ""] : [ii, loop.latency ?? "–"]), ...measured, cause], { onclick, onkeydown, tabindex: 0 }) });
+      rows.push(...kernel.unrolled.filter((each) => each.after === index).map(unrolledRow));
     }
   }
   const named = rows.find(({ loop }) => loop.label === design.bottleneck.loop);
   (named ?? rows[1] ?? rows[0]).line.onclick();
-  const titles = ["Kernel or loop", "II", "Latency", ...(design.cycles === null ? [] : ["Measured"]), "What limits it"];
+  const titles = ["Kernel or loop", "II", "Latency", ...(design.cycles === null ? [] : ["Measured II"]), "What limits it"];
   return [
     aside("II is the number of cycles from one iteration, or call, to the next. The best is 1."),
     html("div", { id: "loops" }, table(titles, rows.map(({ line }) => line))),
@@ -98,17 +108,18 @@ function costlyStall({ measured }) {
 function loopDetail(kernel, loop) {
   const { limit, measured } = loop, turn = loop === kernel.calls ? "call" : "iteration";
   const cost = (step) => [step.cycles && counted(step.cycles, "cycle"), step.nanoseconds && `${step.nanoseconds.toFixed(1)} ns`].filter(Boolean).join(" + ");
+  const reason = loop.ii === 1 && costlyStall(loop) ? ", but it stalls." : limit.summary && `: ${limit.summary}.`;
   const advice = costlyStall(loop)?.advice || limit.advice;
   return [
     heading(turn === "call" ? `${kernel.name} at ` : "The loop at ", link(loop.place)),
-    paragraph(loop.ii ? `II ${loop.ii}` : loop.style === "merged" ? "Calls overlap" : `One ${turn} at a time`, limit.summary && `: ${limit.summary}.`),
+    paragraph(loop.ii ? `II ${loop.ii}` : loop.style === "merged" ? "Calls overlap" : `One ${turn} at a time`, reason),
     advice && paragraph(html("b", {}, "Help: "), advice),
     loop.history.map((note) => aside("Note: ", note)),
     loop.aliasing.map((each) => aside(`Aliasing of ${each.space}: ${each.summary}`)),
     measured && paragraph(`Measured: ${counted(measured.iterations, turn)} in ${counted(measured.cycles, "cycle")}, ${number(measured.lost)} of them lost.`),
     measured?.stalls.length > 0 && table(["Cycles lost", "Cause", "Line"], measured.stalls.map((stall) => row([number(stall.cycles), stall.summary, link(stall.place)]))),
-    scheduleChart(details.schedules[design.name][loop.label], turn),
     limit.steps.length > 0 && [heading("What sets the II"), table(["Operation", "Line", "Takes"], limit.steps.slice(0, 40).map((step) => row([step.what, link(step.place), cost(step)])))],
+    scheduleChart(details.schedules[design.name][loop.label], turn),
   ];
 }
 
@@ -131,50 +142,63 @@ function scheduleChart(schedule, turn) {
 
 // System
 
-function systemView() {
-  const width = 150, height = 44, stalls = design.kernels.flatMap(builtLoops).map(costlyStall).filter(Boolean);
-  const isCause = (kind, name) => stalls.some((stall) => stall.kind === kind && stall.subject === name);
+const BOX = { width: 190, height: 44, across: 215, down: 84 };
+
+// Data flows down the picture, and memory ports stand at its left.
+function systemBoxes(isCause) {
   const kernels = new Map(design.kernels.map((kernel) => [kernel.name, kernel])), boxes = new Map();
-  const columns = details.columns[design.name], floor = Math.max(...columns.map((column) => column.length));
-  const add = (key, column, level, box) => boxes.set(key, { x: 10 + 250 * column, y: 30 + 90 * level, ...box });
-  columns.forEach((column, at) => column.forEach((name, level) => {
+  const left = design.ports.length ? 10 + BOX.across + 20 : 10;
+  details.columns[design.name].forEach((layer, level) => layer.forEach((name, at) => {
     const kernel = kernels.get(name), loops = builtLoops(kernel), worst = Math.max(...loops.map((loop) => loop.ii ?? 0));
-    const stalled = loops.some(costlyStall), limits = loops.some((loop) => loop.label === design.bottleneck.loop);
-    add(name, at, level, { name, note: `${kernel.role}${worst ? `, II ${worst}` : ""}`, place: kernel.place, mood: limits ? "cause" : stalled ? "waits" : "" });
+    const mood = loops.some((loop) => loop.label === design.bottleneck.loop) ? "cause" : loops.some(costlyStall) ? "waits" : "";
+    const note = `${kernel.role}${worst ? `, II ${worst}` : ""}`;
+    boxes.set(name, { x: left + BOX.across * at, y: 10 + BOX.down * level, name, note, mood, place: kernel.place });
   }));
-  design.ports.forEach((port, at) => {
-    const note = port.measured ? `memory, ${percent(port.measured.busy)} busy` : `memory, ${port.bits} bits`;
-    add(`port ${port.name}`, at % 4, floor + Math.floor(at / 4), { name: port.name, note, mood: isCause("bandwidth", port.name) ? "cause" : "" });
+  design.ports.forEach(({ name, bits, measured }, at) => {
+    const note = measured ? `${bits} bits, ${percent(measured.busy)} busy` : `${bits} bits`;
+    boxes.set(`port ${name}`, { x: 10, y: 10 + BOX.down * at, name: portTitle(name), note, mood: isCause("bandwidth", name) ? "cause" : "" });
   });
-  const links = new Map();
-  for (const pipe of design.pipes.filter((each) => each.writer && each.reader)) {
-    const key = `${pipe.writer} ${pipe.reader}`;
-    links.set(key, [...(links.get(key) ?? []), pipe]);
-  }
-  const pipeEdges = [...links.values()].map((pipes) => {
-    const from = boxes.get(pipes[0].writer), to = boxes.get(pipes[0].reader), forward = to.x > from.x;
-    const [x1, y1, x2, y2] = forward ? [from.x + width, from.y + 22, to.x, to.y + 22] : [from.x + 50, from.y, to.x + 100, to.y];
-    const curve = forward ? `C${x1 + 50} ${y1} ${x2 - 50} ${y2}` : `C${x1} ${y1 - 28} ${x2} ${y2 - 28}`;
-    const culprit = pipes.find((pipe) => isCause("pipe_depth", pipe.name));
-    const label = (culprit ?? pipes[0]).name + (pipes.length > 1 ? ` +${pipes.length - 1}` : "");
-    return svg("g", { class: culprit ? "edge cause" : "edge" },
-      svg("path", { d: `M${x1} ${y1} ${curve} ${x2} ${y2}`, "marker-end": "url(#arrow)" }),
-      svg("text", { x: (x1 + x2) / 2, y: (y1 + y2) / 2 - (forward ? 7 : 17) }, shortened(label, 14)));
-  });
+  return boxes;
+}
+
+// A pipe that does not lead to the next layer goes round the right side.
+function pipeEdge(from, to, pipes, culprit) {
+  const label = shortened((culprit ?? pipes[0]).name, 24) + (pipes.length > 1 ? ` +${pipes.length - 1}` : "");
+  const direct = to.y - from.y === BOX.down, side = to.y > from.y ? 30 : 14, span = Math.abs(to.y - from.y) / BOX.down;
+  const [x1, y1, x2, y2] = direct
+    ? [from.x + BOX.width / 2, from.y + BOX.height, to.x + BOX.width / 2, to.y]
+    : [from.x + BOX.width, from.y + side, to.x + BOX.width, to.y + BOX.height - side];
+  const lane = Math.max(x1, x2) + Math.min(50 + 6 * span, 110);
+  const route = direct ? `C${x1} ${y1 + 24} ${x2} ${y2 - 24} ${x2} ${y2}` : `H${lane} V${y2} H${x2}`;
+  return svg("g", { class: culprit ? "edge cause" : "edge" },
+    svg("path", { d: `M${x1} ${y1} ${route}`, "marker-end": "url(#arrow)" }),
+    svg("text", direct ? { x: (x1 + x2) / 2 + 6, y: (y1 + y2) / 2 + 4 } : { x: lane + 6, y: y1 + 4 }, label));
+}
+
+function systemPicture() {
+  const { width, height } = BOX, stalls = design.kernels.flatMap(builtLoops).map(costlyStall).filter(Boolean);
+  const isCause = (kind, name) => stalls.some((stall) => stall.kind === kind && stall.subject === name);
+  const boxes = systemBoxes(isCause), inner = design.pipes.filter((pipe) => pipe.writer && pipe.reader);
+  const pipeEdges = [...Map.groupBy(inner, (pipe) => `${pipe.writer} ${pipe.reader}`).values()].map((pipes) =>
+    pipeEdge(boxes.get(pipes[0].writer), boxes.get(pipes[0].reader), pipes, pipes.find((pipe) => isCause("pipe_depth", pipe.name))));
   const portEdges = design.kernels.flatMap((kernel) => [...new Set(kernel.units.map((unit) => unit.port))].map((name) => {
     const from = boxes.get(kernel.name), to = boxes.get(`port ${name}`);
-    return svg("path", { d: `M${from.x + width / 2} ${from.y + height} L${to.x + width / 2} ${to.y}`, "stroke-dasharray": "4 3" });
+    return svg("path", { d: `M${from.x} ${from.y + height / 2} H${to.x + width + 20} V${to.y + height / 2} h-20`, "stroke-dasharray": "4 3" });
   }));
   const shapes = [...boxes.values()].map((box) =>
     svg("g", { class: box.mood, transform: `translate(${box.x} ${box.y})`, onclick: () => showSource(box.place) },
       svg("rect", { width, height, rx: 5 }), svg("title", {}, box.name),
-      svg("text", { x: width / 2, y: 18, "font-weight": 600 }, shortened(box.name, 18)), svg("text", { x: width / 2, y: 35 }, box.note)));
-  const [right, bottom] = [["x", width], ["y", height]].map(([key, size]) => Math.max(...[...boxes.values()].map((box) => box[key])) + size + 10);
+      svg("text", { x: width / 2, y: 18, "font-weight": 600 }, shortened(box.name, 23)), svg("text", { x: width / 2, y: 35 }, box.note)));
+  const furthest = (key) => Math.max(...[...boxes.values()].map((box) => box[key]));
   const arrow = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 9, markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" }, svg("path", { d: "M0 0L8 4L0 8z" }));
+  return svg("svg", { width: furthest("x") + width + (inner.length ? 220 : 10), height: furthest("y") + height + 10 }, arrow, portEdges, pipeEdges, shapes);
+}
+
+function systemView() {
   const traffic = ({ measured, role }) => measured && counted(measured.words, "word") + (role === "internal" ? `, at most ${measured.max_fill} held` : "");
   return [
-    svg("svg", { viewBox: `0 0 ${right} ${bottom}`, width: right }, arrow, portEdges, pipeEdges, shapes),
     legend({ ii: "the bottleneck, or a cause of stalls", clock: "waits for others" }),
+    html("div", { id: "system" }, systemPicture()),
     design.pipes.length > 0 && [heading("Pipes and streams"), table(["Name", "Bits", "Depth", "From", "To", "Measured"], design.pipes.map((pipe) =>
       row([link(pipe.place, pipe.name), pipe.bits, pipe.depth, pipe.writer ?? "outside", pipe.reader ?? "outside", traffic(pipe)])))],
     design.ports.length > 0 && [heading("Memory ports"), table(["Name", "Bits", "Latency", "Measured"], design.ports.map(({ name, bits, latency, measured }) =>
@@ -182,44 +206,50 @@ function systemView() {
   ];
 }
 
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+// Names often differ only in their ends.
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 9)}…${text.slice(-8)}` : text);
 
 // Memories
 
 function memoriesView() {
-  const memories = design.kernels.flatMap((kernel) => kernel.memories), units = design.kernels.flatMap((kernel) => kernel.units);
-  const bank = (memory, at) => html("div", {}, html("b", {}, `bank ${at}`), html("br"), `${memory.read_ports} read, ${memory.write_ports} write`);
+  const gathered = (key) => design.kernels.flatMap((kernel) => kernel[key].map((each) => ({ ...each, kernel: kernel.name })));
+  const memories = gathered("memories"), registers = gathered("registers"), units = gathered("units");
+  const bank = (memory, at) => html("div", {}, html("b", {}, `bank ${at}`), html("br"), `${memory.read_ports} read and ${counted(memory.write_ports, "write port")}`);
   return [
     memories.length === 0 && aside("No array is kept in RAM."),
     memories.map((memory) => [
-      heading(`${memory.name} at `, link(memory.place)),
+      heading(`${memory.name} in ${memory.kernel}, at `, link(memory.place)),
       paragraph(`${counted(memory.words, "word")} of ${memory.word_bits} bits: ${memory.summary}.`),
       html("div", { class: "banks" }, Array.from({ length: Math.min(memory.banks, 16) }, (_, at) => bank(memory, at)), memory.banks > 16 && `and ${memory.banks - 16} more`),
       aside(memory.sites.slice(0, 24).map((site, at) => [at > 0 && ", ", `${site.kind} at `, link(site.place)])),
     ]),
+    registers.length > 0 && [heading("Arrays in registers or wires"), table(["Array", "Line", "Bits", "Why"], registers.map((array) =>
+      row([array.name, link(array.place), number(array.bits), array.summary])))],
     units.length > 0 && [heading("Load and store units"), table(["Access", "Line", "Bits", "Port", "How"], units.map((unit) =>
-      row([`${unit.kind} ${unit.pointer}`, link(unit.place), unit.bits, unit.port, `${unit.style}: ${unit.summary}`])))],
+      row([`${unit.kind} ${unit.pointer}`, link(unit.place), unit.bits, portTitle(unit.port), `${unit.style}: ${unit.summary}`])))],
   ];
 }
 
 // Area
+
+const MOST_ROWS = 12;
 
 function areaView() {
   const { area, synthesis } = design, keys = ["luts", "registers", "dsps", "block_rams"];
   const titles = [`${area.lut_name}s`, "Registers", "DSPs", `${area.block_ram_name}s`];
   function breakdown(title, keyOf, nameOf) {
     const groups = [...Map.groupBy(area.parts, keyOf).values()].map((parts) => ({ first: parts[0], uses: keys.map((key) => sum(parts.map((part) => part.uses[key]))) }));
-    const rows = groups.sort((a, b) => b.uses[0] - a.uses[0]).slice(0, 50).map(({ first, uses }) =>
+    const rows = groups.sort((a, b) => b.uses[0] - a.uses[0]).slice(0, MOST_ROWS).map(({ first, uses }) =>
       row([nameOf(first), ...uses.map(number), track(bar(0, Math.min(1, uses[0] / (area.total.luts || 1))))]));
-    return [heading(`By ${title}`), table(["", ...titles, `Share of ${titles[0]}`], rows)];
+    return [heading(`By ${title}`), table(["", ...titles, `Share of ${titles[0]}`], rows), groups.length > MOST_ROWS && aside(`And ${number(groups.length - MOST_ROWS)} smaller.`)];
   }
   return [
     heading("Estimated"),
     table(titles, [row(keys.map((key) => number(area.total[key])))]),
     Object.entries(synthesis).map(([family, figures]) => [heading(`Synthesised for ${family}`), table(Object.keys(figures), [row(Object.values(figures).map(number))])]),
+    breakdown("source line", (part) => JSON.stringify(part.place), (part) => link(part.place) ?? "interfaces"),
     design.kernels.length > 1 && breakdown("kernel", (part) => part.kernel, (part) => part.kernel || "between kernels"),
     breakdown("kind", (part) => part.kind, (part) => part.kind.replace("_", " and ")),
-    breakdown("source line", (part) => JSON.stringify(part.place), (part) => link(part.place) ?? "no line"),
   ];
 }
 
@@ -228,7 +258,7 @@ function areaView() {
 function runView() {
   if (design.cycles === null) return paragraph("Run the simulation, then `headrace report` on the project, to see where the cycles go.");
   const loops = design.kernels.flatMap((kernel) => builtLoops(kernel).filter((loop) => loop.latency && loop.measured.iterations).map((loop) => [kernel, loop]));
-  const name = (kernel, loop) => [kernel.name, " ", link(loop.place, `:${loop.place?.line}`)];
+  const name = (kernel, loop) => [kernel.name, " ", link(loop.place)];
   const step = design.timeline_step, longest = Math.max(1, ...loops.map(([, loop]) => loop.measured.cycles));
   const timeline = ({ timeline: counts }) => track(counts.map((count, at) =>
     count > 0 && bar(at / counts.length, 1 / counts.length, "work", `bottom:0;height:${Math.max(8, (100 * count) / step)}%`)));
@@ -241,7 +271,7 @@ function runView() {
   return [
     heading("Timeline"),
     aside("A full bar is one iteration in every cycle."),
-    table(["Loop", axis("cycle 0", number(step * (loops[0]?.[1].measured.timeline.length ?? 0)))], loops.map(([kernel, loop]) => row([name(kernel, loop), timeline(loop.measured)])), { class: "wide" }),
+    table(["Loop", axis("cycle 0", number(step * (loops[0]?.[1].measured.timeline.length ?? 0)))], loops.map(([kernel, loop]) => row([name(kernel, loop), timeline(loop.measured)])), { class: "wide tall" }),
     heading("Where the cycles go"),
     legend({ work: "starting an iteration", clock: "waiting out the II", other: "filling", ii: "stalled" }),
     table(["Loop", "Cycles", ""], loops.map(([kernel, loop]) => row([name(kernel, loop), number(loop.measured.cycles), spending(loop)])), { class: "wide" }),
@@ -259,6 +289,11 @@ function remarksView() {
 
 const VIEWS = { Loops: loopsView, System: systemView, Memories: memoriesView, Area: areaView, Run: runView, Remarks: remarksView };
 
+function centre(part, pane) {
+  const inner = part.getBoundingClientRect(), outer = pane.getBoundingClientRect();
+  pane.scrollBy(inner.right > outer.right ? inner.right - outer.right + 20 : 0, (inner.top + inner.bottom - outer.top - outer.bottom) / 2);
+}
+
 function show(view) {
   const onchange = (event) => ((design = report.designs[event.target.selectedIndex]), show(view));
   const options = report.designs.map((each) => html("option", each === design ? { selected: "" } : {}, each.name));
@@ -268,7 +303,8 @@ function show(view) {
   replace(byId("facts"), options.length > 1 ? html("select", { onchange, "aria-label": "Component" }, options) : html("b", {}, design.name), facts.join(" · "));
   replace(byId("bottleneck"), design.bottleneck.summary);
   replace(byId("tabs"), Object.keys(VIEWS).map((name) => html("button", { class: name === view ? "chosen" : "", onclick: () => show(name) }, name)));
-  replace(byId("view"), VIEWS[view]());
+  replace(byId("view"), VIEWS[view]()).scrollTo(0, 0);
+  for (const culprit of document.querySelectorAll("#loops .chosen, #system .cause")) centre(culprit, culprit.closest("div"));
 }
 
 show("Loops");
