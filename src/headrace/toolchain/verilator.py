@@ -1,6 +1,7 @@
 """Turns emitted Verilog files into objects that simulate them behind the runtime's Device interface.
 
-Verilator's own library, a precompiled header and each finished model are cached.
+Verilator's own library, a precompiled header and each finished model are cached. g++ optimises a model best, but
+without optimisation Clang takes a third of its time.
 """
 
 import os
@@ -10,9 +11,11 @@ import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError, Location
+from headrace.frontend.clang import host_flags, zig
 from headrace.rtl.interfaces import Top
 from headrace.targets.target import Target
 from headrace.toolchain.cache import cached
@@ -107,7 +110,7 @@ class _Verilator:
         sources = ["verilated.cpp", "verilated_threads.cpp", *["verilated_vcd_c.cpp"] * self._traces, "harness.cpp"]
 
         def build(into: Path) -> None:
-            self._compile(["-O1", "-c", "-xc++", "-", "-o", "verilated.o"], into, sources)
+            self._compile("-O1", ["-c", "-xc++", "-", "-o", "verilated.o"], into, sources)
             _run(["objcopy", _CONSTRUCT_FIRST, "verilated.o"], into).check_returncode()
 
         return cached("verilated", [*self._key, _CONSTRUCT_FIRST], build) / "verilated.o"
@@ -129,9 +132,8 @@ class _Verilator:
 
             def compile_unit(index: int) -> None:
                 level, sources = units[index]
-                header = str(self._precompiled(level))
-                flags = [level, "-include", header, "-c", "-xc++", "-", "-o", f"../model_{index}.o"]
-                self._compile(flags, scratch, [source.name for source in sources])
+                flags = [*self._precompiled(level), "-c", "-xc++", "-", "-o", f"../model_{index}.o"]
+                self._compile(level, flags, scratch, [source.name for source in sources])
 
             with _pool() as pool:
                 list(pool.map(compile_unit, range(len(units))))
@@ -165,17 +167,28 @@ class _Verilator:
                 )
             raise RuntimeError(f"Verilator rejected the design:\n{done.stderr}")
 
-    def _precompiled(self, level: str) -> Path:
+    def _precompiled(self, level: str) -> list[str]:
+        """The flags that include the precompiled header."""
+        header, clang = _HARNESS_DIR / "harness.hpp", level == "-O0"
+
         def build(into: Path) -> None:
-            (into / "common.hpp").write_text('#include "harness.hpp"\n')
-            self._compile([level, "-xc++-header", "common.hpp", "-o", "common.hpp.gch"], into, [])
+            if clang:
+                flags = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-xc++-header", str(header)]
+            else:
+                (into / "common.hpp").write_text(f'#include "{header.name}"\n')
+                flags = ["-xc++-header", "common.hpp"]
+            self._compile(level, [*flags, "-o", "common.hpp.gch"], into, [])
 
-        return cached("verilated-header", [*self._key, level], build) / "common.hpp"
+        # Clang's names the files that it was made from by their paths.
+        paths = [version("ziglang"), str(zig()), *self._flags] if clang else []
+        folder = cached("verilated-header", [*self._key, level, *paths], build)
+        return ["-include-pch", str(folder / "common.hpp.gch")] if clang else ["-include", str(folder / "common.hpp")]
 
-    def _compile(self, flags: list[str], folder: Path, sources: Sequence[str]) -> None:
-        done = _run(["g++", *self._flags, *flags], folder, "".join(f'#include "{name}"\n' for name in sources))
+    def _compile(self, level: str, flags: list[str], folder: Path, sources: Sequence[str]) -> None:
+        compiler = [str(zig()), "clang", *host_flags()] if level == "-O0" else ["g++"]
+        done = _run([*compiler, *self._flags, level, *flags], folder, "".join(f'#include "{n}"\n' for n in sources))
         if done.returncode:
-            raise RuntimeError(f"g++ rejected the simulation:\n{done.stderr}")
+            raise RuntimeError(f"The C++ compiler rejected the simulation:\n{done.stderr}")
 
 
 def _units(sources: list[Path], optimise: bool) -> list[tuple[str, list[Path]]]:
