@@ -1,4 +1,4 @@
-"""Prints how the time and memory of a build to RTL grow with the design: each shape at one size, and at ten times it."""
+"""Prints how the time and memory of a build to RTL grow with the design: each shape at one size, and ten times it."""
 
 import argparse
 import os

@@ -1,14 +1,10 @@
 """What has no hardware is refused at the user's line, and an emulation build warns of it."""
 
-from pathlib import Path
-
 import pytest
 from support.importing import compile_module, design_of, kernel
 
 from headrace.diagnostics import CompileError
-from headrace.frontend.clang import INCLUDE_DIR
 from headrace.frontend.llvm.importer import check_kernels
-from headrace.ir.nodes import walk
 
 PRELUDE = """#include <cassert>
 #include <cstdarg>
@@ -114,13 +110,6 @@ def test_the_call_chain_is_shown(module):
         "'pick' is called here",
         "'no_variadic' is called here",
     ]
-
-
-def test_our_headers_are_not_the_users_though_installed_in_the_working_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(INCLUDE_DIR.parent.parent)
-    source = '#include "HLS/ac_int.h"\nextern "C" long f(long a, long b) { return ac_int<9>(a).to_int() / b; }'
-    design = design_of([compile_module(tmp_path / "main.cpp", source, ["f"], "-std=c++17")], [kernel("f")])
-    assert {Path(node.location.user.file).name for node in walk(design.processes[0].body)} <= {"main.cpp", ""}
 
 
 def test_exponential_inlining_is_refused_before_it_starts(module):

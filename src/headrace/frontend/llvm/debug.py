@@ -97,9 +97,8 @@ class DebugInfo:
             return ""
         file = self.fields(int(fields["file"][1:]))
         name, folder = _text(file["filename"]), _text(file.get("directory"))
-        # Clang splits a path where it parts from the working directory, which may hold Headrace's own headers.
-        whole = os.path.normpath(Path(folder, name))
-        return os.path.normpath(name) if Path(folder) == Path.cwd() and is_users(Location(whole, 1)) else whole
+        # Clang splits a path where it parts from the working directory.
+        return os.path.normpath(name if Path(folder) == Path.cwd() else Path(folder, name))
 
 
 def is_users(location: Location) -> bool:
