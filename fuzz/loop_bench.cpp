@@ -18,9 +18,9 @@ using Shared = mm_host<uint8_t, aspace<1>, PORT>;
 using Constants = mm_host<uint32_t, aspace<2>, PORT>;
 using Private = mm_host<uint32_t, aspace<3>, PORT>;
 
-component uint32_t loops(int which, Shared &shared, Constants &k, Private &o, Offsets at, int n, int m, uint32_t x,
-                         stream_in<uint32_t> &in, stream_out<uint32_t> &out) {
-  RUN(which, &shared[0], &k[0], &o[0], at, n, m, x, in, out)
+component uint32_t loops(int which, Shared &first, Shared &second, Shared &third, Constants &k, Private &o, Offsets at,
+                         int n, int m, uint32_t x, stream_in<uint32_t> &in, stream_out<uint32_t> &out) {
+  RUN(which, &first[0], &second[0], &third[0], &k[0], &o[0], at, n, m, x, in, out)
   return 0;
 }
 
@@ -42,7 +42,7 @@ static State native, hardware;
 static Tape taken, given;
 
 static uint32_t run_native(int which, Offsets at, int n, int m, uint32_t x) {
-  RUN(which, native.shared, native.k, native.o, at, n, m, x, taken, given)
+  RUN(which, native.shared, native.shared, native.shared, native.k, native.o, at, n, m, x, taken, given)
   return 0;
 }
 
@@ -64,7 +64,7 @@ static bool agrees(int which, int round) {
   Shared shared(hardware.shared, sizeof hardware.shared);
   Constants k(hardware.k, sizeof hardware.k);
   Private o(hardware.o, sizeof hardware.o);
-  bool same = loops(which, shared, k, o, at, n, m, x, in, out) == expected;
+  bool same = loops(which, shared, shared, shared, k, o, at, n, m, x, in, out) == expected;
   bool present = true;
   for (int i = 0; i < given.count; i++) same &= out.tryRead(present) == given.words[i] && present;
   out.tryRead(present);

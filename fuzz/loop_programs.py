@@ -45,12 +45,15 @@ class Program:
     seed: int
     types: tuple[str, ...]
     """What the three pointers, which may overlap in any way, point to."""
+    bases: tuple[int, ...]
+    """Which argument each of them comes from. All the arguments are one address, but the compiler cannot tell."""
     statements: list[Statement] = field(default_factory=list)
 
     def function(self) -> str:
         """`p`, `q` and `r` may alias each other. `k` is read only, and `o` aliases nothing."""
         pointers = "".join(
-            f"  {kind} *{name} = ({kind} *)(base + at.{name});\n" for name, kind in zip("pqr", self.types, strict=True)
+            f"  {kind} *{name} = ({kind} *)(base{base} + at.{name});\n"
+            for name, kind, base in zip("pqr", self.types, self.bases, strict=True)
         )
         arrays = "".join(
             f"  {kind} {name}[{size}];\n  for (int i = 0; i < {size}; i++) {name}[i] = x ^ i * 0x10101;\n"
@@ -58,8 +61,9 @@ class Program:
             if name in self._body()
         )
         return (
-            f"template <class In, class Out>\nstatic uint32_t program{self.seed}(uint8_t *base, const uint32_t *k, "
-            "uint32_t *o, Offsets at, int n, int m, uint32_t x, In &in, Out &out) {\n"
+            f"template <class In, class Out>\nstatic uint32_t program{self.seed}(uint8_t *base0, uint8_t *base1, "
+            "uint8_t *base2, const uint32_t *k, uint32_t *o, Offsets at, int n, int m, uint32_t x, "
+            "In &in, Out &out) {\n"
             f"{pointers}{arrays}  uint32_t s0 = x, s1 = x >> 7, s2 = 3, s3 = n;\n{self._body()}\n"
             "  return s0 ^ s1 * 3 ^ s2 * 5 ^ s3 * 7;\n}\n"
         )
@@ -87,14 +91,20 @@ class _Generator:
         choose = self.random.choice
         types = tuple(choose(["uint32_t", "uint32_t", "uint32_t", "uint16_t", "uint8_t"]) for _ in "pqr")
         nests = [
-            choose([self.loop] * 6 + [self.row_sums, self.independent])() for _ in range(self.random.randint(1, 2))
+            choose([self.loop] * 6 + [self.row_sums, self.independent, self.steered, self.steered])()
+            for _ in range(self.random.randint(1, 2))
         ]
         digests = [
             Statement(f"for (int i = 0; i < {size}; i++) s2 = s2 * 33 + {name}[i];")
             for name, (_, size) in _ARRAYS.items()
             if name in self.memories
         ]
-        return Program(self.seed, types, [*self.block(0, 1), *nests, *self.block(0, 1), *digests])
+        return Program(
+            self.seed,
+            types,
+            choose([(0, 0, 0), (0, 1, 2), (0, 1, 2)]),
+            [*self.block(0, 1), *nests, *self.block(0, 1), *digests],
+        )
 
     def chance(self, probability: float, feature: str = "") -> bool:
         return (not feature or feature in self.features) and self.random.random() < probability
@@ -131,6 +141,7 @@ class _Generator:
                 "for (int @ = #; @ > 0; @--)",
                 "for (int @ = 1, @_end = #; @ <= @_end; @ += 2)",
                 "for (unsigned @ = 0, @_end = #; @ != @_end; @++)",
+                f"for (int @ = #; @; @ = @ >> 1 & ({self.expression(0)} | 1))",
             ]
         )
         pragma = f"#pragma {choose(_PRAGMAS)}\n" if self.chance(0.4, "pragmas") else ""
@@ -145,6 +156,31 @@ class _Generator:
         inner = Statement("for (int j = 0; j < m; j++)", [Statement(step.replace("@", "(k[i * m + j] + row)"))])
         start, end = Statement("float f = i; uint32_t h = x, row = k[i];"), Statement("o[i] += h ^ row ^ (uint32_t)f;")
         return Statement("for (int i = 0; i < n; i++)", [start, inner, end])
+
+    def steered(self) -> Statement:
+        """A loop whose data decides where it goes next: a scatter, a filter, a merge, a walk or a ragged nest."""
+        choose = self.random.choice
+        a, b, c = (choose([*self.memories, *self.memories, *"pqr"]) for _ in "abc")
+
+        def at(memory: str, index: str) -> str:
+            return f"{memory}[({index}) & {_ARRAYS[memory][1] - 1}]" if memory in _ARRAYS else f"{memory}[{index}]"
+
+        steps = choose(
+            [
+                [f"{at(c, at(a, 'i') + ' & 31')} = {at(b, 'i')} + s0;"],
+                [f"if ({at(a, 'i')} & 1) {at(c, 'u++')} = {at(b, 'i')};"],
+                [f"if ({at(a, 'u')} < {at(b, 'v')}) s0 += {at(a, 'u++')}; else {at(c, 'i')} = {at(b, 'v++')};"],
+                [f"u = ({at(a, 'u')} ^ {choose(['i', '5', 'k[i]'])}) & 63;", "s0 = s0 * 3 + u;"],
+                [f"for (int j = {at(a, 'i')} & 7, e = {at(b, 'i + 1')} & 7; j < e; j++) s1 += {at(c, 'j')} ^ i;"],
+                [f"for (v = k[i] & 255; v > u; v >>= 1) s1 ^= {at(a, 'v')};", "u = s1 & 15;"],
+                [f"{at(a, 'i + ' + choose('123'))} += {at(a, 'i')};"],
+            ]
+        )
+        loop = Statement("for (int i = 0, u = 0, v = 0; i < 5 * n; i++)", list(map(Statement, steps)))
+        assert loop.body
+        if self.chance(0.3):
+            loop.body.append(Statement(f"if (({self.expression(0)} + u & 15) == 3) break;"))
+        return loop
 
     def independent(self) -> Statement:
         """A loop whose ivdep is true."""

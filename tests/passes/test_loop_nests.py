@@ -18,9 +18,9 @@ HEADER = """#include "HLS/hls.h"
 struct Offsets { uint16_t p, q, r; };
 using Private = ihc::mm_host<uint32_t, ihc::aspace<2>, ihc::dwidth<256>, ihc::latency<40>>;
 """
-COMPONENT = """component uint32_t c{0}(uint8_t *base, const uint32_t *__restrict k, Private &o, Offsets at,
-    int n, int m, uint32_t x, ihc::stream_in<uint32_t> &in, ihc::stream_out<uint32_t> &out) {{
-  return program{0}(base, k, &o[0], at, n, m, x, in, out);
+COMPONENT = """component uint32_t c{0}(uint8_t *a, uint8_t *b, uint8_t *c, const uint32_t *__restrict k, Private &o,
+    Offsets at, int n, int m, uint32_t x, ihc::stream_in<uint32_t> &in, ihc::stream_out<uint32_t> &out) {{
+  return program{0}(a, b, c, k, &o[0], at, n, m, x, in, out);
 }}
 """
 TARGETS = [Target("CycloneV", "", 200), Target("Agilex7", "", 480), Target("ECP5", "", 150, clock_requested=True)]
@@ -37,8 +37,8 @@ def behaviour(design, seed):
         offsets = rng.sample([0, spread, 2 * spread], 3)
         at = sum(offset << 16 * place for place, offset in enumerate(offsets))
         n, m = (rng.randint(0, LARGEST_BOUND) for _ in "nm")
-        arguments = {"base": 64, "k": 20 * ELEMENTS, "o": 128, "at": at, "n": n, "m": m, "x": rng.getrandbits(32)}
-        results.append(machine.call(design.kernels[0], **arguments))
+        pointers = {"a": 64, "b": 64, "c": 64, "k": 20 * ELEMENTS, "o": 128}
+        results.append(machine.call(design.kernels[0], **pointers, at=at, n=n, m=m, x=rng.getrandbits(32)))
     return results, machine.drain(pipes["out"]), [machine.port(port) for port in design.ports]
 
 

@@ -197,3 +197,49 @@ component float impossible(ihc::stream_in<float> &in, int n) {
   for (int i = 0; i < n; i++) total += in.read();
   return total;
 }
+
+component void running_total(Far<int, 1> &z, int n) {
+  for (int i = 1; i < n; i++) z[i] += z[i - 1];
+}
+
+component void scatter(Far<int, 1> &index, Far<int, 1> &z, int n) {
+  for (int i = 0; i < n; i++) z[index[i]] = i;
+}
+
+component int filter(Far<int, 1> &x, Far<int, 1> &z, int n) {
+  int kept = 0;
+  for (int i = 0; i < n; i++)
+    if (x[i] > 0) z[kept++] = x[i];
+  return kept;
+}
+
+component uint8_t automaton(In &in, int n) {
+  uint8_t next[1024], state = 0;
+  for (int i = 0; i < 1024; i++) next[i] = in.read();
+  for (int i = 0; i < n; i++) state = next[state * 4 + in.read() % 4];
+  return state;
+}
+
+component uint32_t ragged_on_chip(In &in) {
+  uint8_t ends[65];
+  for (int i = 0; i <= 64; i++) ends[i] = in.read();
+  uint32_t total = 0;
+  for (int row = 0; row < 64; row++)
+    for (int k = ends[row]; k < ends[row + 1]; k++) total ^= k * row;
+  return total;
+}
+
+component int merge(Far<int, 1> &x, Far<int, 2> &y, int n) {
+  int i = 0, j = 0;
+  while (i < n && j < n) x[i] < y[j] ? i++ : j++;
+  return i;
+}
+
+component void slow_searches(Far<float, 1> &x, Far<int, 2> &steps, int n) {
+  for (int i = 0; i < n; i++) {
+    int count = 0;
+#pragma disable_loop_pipelining
+    for (float value = x[i]; value > 1; value *= 0.7f) count++;
+    steps[i] = count;
+  }
+}

@@ -36,13 +36,14 @@ def pipeline(plan):
         ("in_place", "prove"),
         ("histogram", "forward"),
         ("four_back", "forward"),
+        ("running_total", "forward"),
         ("slow_update", "guard"),
     ],
 )
 def test_possible_dependences_keep_ii_1(plan, name, method):
     loop = pipeline(plan(name))
     assert (loop.ii, [each.method for each in loop.aliasing]) == (1, [method])
-    assert bool(loop.hazards) == (method == "guard" or name == "four_back")  # It guards the loads that go out.
+    assert bool(loop.hazards) == (method == "guard" or name in ("four_back", "running_total"))  # for loads that go out
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,30 @@ def test_stores_fit_their_ports(plan, name):
 def test_bounds_from_memory_are_fetched_ahead(plan):
     nest = pipeline(plan("ragged"))
     assert (nest.ii, len(nest.loop.hints.merged), len(plan("ragged").processes)) == (1, 1, 2)
+
+
+@pytest.mark.parametrize("name", ["scatter", "filter"])
+def test_loads_pass_stores_whose_addresses_come_late(plan, name):
+    _, outer, inner = (loop for _, loop in plan(name).processes[0].loops())
+    assert (outer.loop.hints.restarts, inner.ii) == (True, 1)
+    assert "redo" in inner.aliasing[0].summary
+
+
+@pytest.mark.parametrize("name", ["automaton", "ragged_on_chip"])
+def test_a_recurrence_through_a_ram_takes_one_cycle(plan, name):
+    _, loop = plan(name).processes[0].loops()[-1]
+    assert (loop.ii, bool(loop.schedule.bypassed)) == (1, True)
+
+
+def test_a_merge_does_not_wait_for_the_port_at_each_step(plan):
+    assert pipeline(plan("merge")).ii <= 4
+
+
+def test_a_sequence_has_its_loads_fetched_ahead(plan):
+    kernel, helper = (
+        [node.op for _, loop in each.loops() for node in loop.nodes] for each in plan("slow_searches").processes
+    )
+    assert (kernel.count(Op.LOAD), helper.count(Op.LOAD)) == (0, 1)
 
 
 def test_calls_of_one_short_loop_overlap(plan):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from headrace.analysis.facts import unknown
 from headrace.analysis.ranges import Ranges
-from headrace.ir.design import Memory
+from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import EFFECT_OPS, Loop, Node, Op, mask, walk
 from headrace.ir.region import Region
 
@@ -13,6 +13,8 @@ NARROWABLE = frozenset(
     {Op.ADD, Op.SUB, Op.MUL, Op.SHL, Op.AND, Op.OR, Op.XOR, Op.NOT, Op.SELECT, Op.CARRIED, Op.RESULT}
 )
 """Operations whose low bits do not depend on their operands' high bits."""
+_LEAST_ADDRESS_BITS = 32
+"""Cut any shorter, an address would lose its affine form."""
 
 
 def has_effect(node: Node) -> bool:
@@ -90,5 +92,8 @@ def _operand_bits(node: Node, bits: int) -> Iterator[tuple[Node, int]]:
             for part in args:
                 yield part, bits & mask(part.width)
                 bits >>= part.width
+        case Op.LOAD | Op.STORE if isinstance(node.attr.space, Port):
+            yield args[0], mask(min(args[0].width, max(node.attr.space.address_bits, _LEAST_ADDRESS_BITS)))
+            yield from ((arg, mask(arg.width)) for arg in node.inputs[1:])
         case _:
             yield from ((arg, mask(arg.width)) for arg in node.inputs)

@@ -18,6 +18,8 @@ from headrace.ir.region import defined_in
 
 FAR = 4096
 """No pipeline or line buffer holds anything of an iteration this far back."""
+RECENT = 8
+"""A store this few iterations back can be kept in registers for the loads that need it."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ def promised_apart(a: Access, b: Access) -> bool:
     if not a.pointers or not b.pointers:
         return False
     return all(p.name != q.name and (p.restrict or q.restrict) for p in a.pointers for q in b.pointers)
+
+
+def probably_apart(a: Access, b: Access) -> bool:
+    """Whether two accesses go through different pointers."""
+    return bool(a.pointers and b.pointers) and set(a.pointers).isdisjoint(b.pointers)
 
 
 def is_private(access: Node, loop: Loop) -> bool:
@@ -84,6 +91,8 @@ class Dependences:
         """How `later` depends on `earlier` from a former iteration of an innermost loop."""
         # `restrict` speaks of one call only.
         if self.never_meet(earlier, later, trust_restrict=not loop.hints.calls):
+            return None
+        if later.attr.checked_late and probably_apart(earlier.attr, later.attr):
             return None
         if loop.hints.work_items and not (earlier.attr.atomic or is_private(earlier, loop)):
             return None

@@ -38,6 +38,10 @@ class Ranges:
             return exactly(node.attr, node.width)
         return self._facts.get(node) or self._outer.get(node) or unknown(node.width)
 
+    def include(self, body: list[Node]) -> None:
+        """Learn the facts of nodes that have been made since."""
+        self._facts |= Ranges(body, self)._facts
+
     def hints_of(self, loop: Loop) -> LoopHints:
         """A loop's hints, with what is known of its trip count."""
         exact = exact_trips(loop)

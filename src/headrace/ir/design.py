@@ -17,6 +17,9 @@ from headrace.ir.outline import Outline
 
 Attributes: TypeAlias = dict[str, tuple[int | str, ...]]
 
+HOST_ADDRESS_BITS = 48
+"""Addresses that agree in this many low bits are the same."""
+
 
 @dataclass(eq=False)
 class Memory:
@@ -85,6 +88,8 @@ class Access:
     """Whether a load may go to an address that the program would not have read."""
     forwarded: int = 0
     """On a load, how many earlier iterations' stores reach its users by another way, as do its own iteration's."""
+    checked_late: bool = False
+    """On a load: it need not wait for stores through other pointers, since its iteration is redone if it met one."""
 
 
 class PipeRole(StrEnum):

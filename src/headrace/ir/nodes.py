@@ -147,6 +147,8 @@ class LoopHints:
     """Why the planner runs it one token at a time; empty if it does not."""
     overrun: bool = False
     """Iterations past the last one have no effect and change no result, so they may start before it is known."""
+    restarts: bool = False
+    """It is no loop of the source's, and only starts its one inner loop again after a wrong guess."""
     history: tuple[str, ...] = ()
     """What the passes did to this loop, in words for the report."""
     merged: tuple[Location, ...] = ()

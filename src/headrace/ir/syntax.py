@@ -8,6 +8,7 @@ import re
 from headrace.diagnostics import Diagnostic, Location
 from headrace.ir.design import Argument, Kernel, LibraryCall, Memory, Pipe, Pointer, Port, Process
 from headrace.ir.nodes import Ivdep
+from headrace.ir.outline import Outline, SourceArray, SourceLoop
 
 HEADER = "headrace-ir 1"
 WORD = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -23,7 +24,9 @@ DECLARATIONS: dict[str, type] = {
     "remark": Diagnostic,
     "process": Process,
 }
-RECORDS: dict[str, type] = {record.__name__: record for record in (Argument, Diagnostic, Ivdep, Pointer)}
+RECORDS: dict[str, type] = {
+    record.__name__: record for record in (Argument, Diagnostic, Ivdep, Outline, Pointer, SourceArray, SourceLoop)
+}
 
 
 def name_of(label: str) -> str:

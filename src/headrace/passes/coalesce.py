@@ -5,8 +5,9 @@ Neighbours are found first and merged only where nothing between them could tell
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 
-from headrace.analysis.dependence import Dependences, extent
+from headrace.analysis.dependence import RECENT, Dependences, extent
 from headrace.analysis.ranges import Ranges
 from headrace.diagnostics import Diagnostic, remark
 from headrace.ir.design import Port
@@ -53,13 +54,14 @@ def coalesce(region: Region, remarks: list[Diagnostic]) -> Region:
 
 def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> Iterator[_Group]:
     open_groups: list[_Group] = []
+    alone = _fed_by_recent_stores(loop, dependences)
     for node in loop.body:
         if node.op is Op.FENCE:
             open_groups = []
         if not is_off_chip(node):
             continue
         home = None
-        for group in open_groups:
+        for group in open_groups if node not in alone else ():
             offset = _offset_within(group, node, loop, dependences)
             if offset is None:
                 continue
@@ -78,9 +80,17 @@ def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> 
         for group in open_groups:
             if group is not home and Op.STORE in (node.op, group.members[0][0].op):
                 group.between.append(node)
-        if home is None and not node.attr.atomic:
+        if home is None and not node.attr.atomic and node not in alone:
             open_groups = [*open_groups[-31:], _Group([(node, 0)])]
             yield open_groups[-1]
+
+
+def _fed_by_recent_stores(loop: Loop, dependences: Dependences) -> set[Node]:
+    """A store can be forwarded only to a load of its own size."""
+    loads, stores = ([node for node in loop.body if is_off_chip(node) and node.op is op] for op in (Op.LOAD, Op.STORE))
+    pairs = product(stores if len(stores) <= RECENT else (), loads)
+    found = ((load, dependences.carried(loop, store, load)) for store, load in pairs)
+    return {load for load, each in found if each and each.certain and each.distance <= RECENT}
 
 
 def _offset_within(group: _Group, node: Node, loop: Loop, dependences: Dependences) -> int | None:

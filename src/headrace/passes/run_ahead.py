@@ -1,7 +1,7 @@
-"""Moves the making of inner loops' bounds into a process of its own, which runs ahead of the nest.
+"""Moves an outer loop's loads, and the making of its inner loops' bounds, into a process that runs ahead of the nest.
 
-A flattened nest must know in each cycle whether the inner loop ends. If its bounds come from memory, or take
-long to compute, they then wait in a pipe instead of holding up every run.
+A flattened nest must know in each cycle whether the inner loop ends, and a sequence waits out each of its loads.
+What they need from memory, or would take long to compute, then waits in a pipe instead of holding up every run.
 """
 
 from dataclasses import dataclass
@@ -24,24 +24,26 @@ class RunAhead:
 
 
 def run_ahead(nest: Region, loop: Loop, name: str, dependences: Dependences) -> RunAhead | None:
-    """None if the bounds do not vary, or depend on what the nest does."""
-    own = [*loop.carried, *loop.body]
-    controls = set()
+    """None if there is nothing to work out, or it all depends on what the nest does."""
+    own, inside = [*loop.carried, *loop.body], defined_in(loop)
+
+    def is_early(root: Node) -> bool:
+        return all(_can_run_early(node, loop, dependences) for node in backward_slice([root], inside))
+
+    controls = {node for node in loop.body if node.op is Op.LOAD}
     for child in inner_loops(loop):
         deciding = backward_slice([child.repeat], defined_in(child))
-        controls |= {child.guard, child.repeat, *(each for node in deciding for each in node.inputs)}
-    bounds = [node for node in own if node in controls]
-    work = backward_slice([*bounds, loop.repeat], defined_in(loop))
-    if not bounds or not all(_can_run_early(node, loop, dependences) for node in work):
+        controls.update(filter(None, [child.guard, child.repeat]), (each for node in deciding for each in node.inputs))
+    early = [node for node in own if node in controls and is_early(node)]
+    if not early or not is_early(loop.repeat):
         return None
+    work = backward_slice([*early, loop.repeat], inside)
     loaded: set[Node] = set()
     for node in own:
         if node in work and (node.op is Op.LOAD or not loaded.isdisjoint(node.args)):
             loaded.add(node)
     used_elsewhere = {each for node in walk(nest.body) if node not in work for each in node.inputs}
-    fed = [
-        node for node in own if node in controls or node is loop.repeat or (node in loaded and node in used_elsewhere)
-    ]
+    fed = [node for node in own if node in early or node is loop.repeat or (node in loaded and node in used_elsewhere)]
     operands = [loop.repeat, *(each for node in own if node in work for each in node.inputs)]
     given = [each for each in dict.fromkeys(operands) if each not in work and each.op is not Op.CONST]
     start = Pipe(f"{name}_start", sum(each.width for each in given) or 1, depth=1, location=loop.location)
@@ -77,7 +79,7 @@ class _Feeder(_Unpacker):
         b.location = loop.location
         b.open_loop(LoopHints(calls=True))
         self.receive(start, given)
-        b.open_loop(noted(LoopHints(), "runs ahead to work out the bounds of the inner loops"))
+        b.open_loop(noted(LoopHints(), "runs ahead to fetch what the loops inside it need"))
         carried = [each for each in loop.carried if each in work]
         self.bind(carried, [b.carried(self.value(each.args[0]), each.name) for each in carried])
         self.copy_all(node for node in loop.body if node in work)

@@ -84,7 +84,11 @@ def _check_recurrences(plan: Pipeline, loop: Loop) -> None:
     for carried in loop.carried:
         tap = plan.taps.get(carried)
         source, distance = (tap.source, tap.depth) if tap else (carried.args[1], 1)
-        _require(done.ready.get(source, 0) < done.start[carried] + distance * plan.ii, carried, "comes round too late")
+        due = done.start[carried] + distance * plan.ii
+        if carried in done.bypassed and done.ready[source] == due:
+            _require(done.arrival[source] < done.arrival[carried], carried, "is used before it is made")
+        else:
+            _require(done.ready.get(source, 0) < due, carried, "comes round too late")
     _require(loop.hints.overrun or done.ready.get(loop.repeat, 0) < plan.ii, loop, "learns too late whether to go on")
 
 

@@ -11,6 +11,8 @@ from headrace.targets.timing import DELAYS
 _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
+LINE_HIT_CYCLES = 2
+"""From a request to a load unit to its answer, if it has the line."""
 
 
 class Timing(NamedTuple):
@@ -77,7 +79,7 @@ class Costs:
 def load_latency(port: Port) -> int:
     """Cycles from a request to a load unit to its answer, on an idle port."""
     interconnect = 4 if port.max_burst > 1 else int(port.waitrequest or not port.fixed_latency)
-    return port.latency + 2 + interconnect
+    return port.latency + LINE_HIT_CYCLES + interconnect
 
 
 def most_read_ports(memory: Memory) -> int:

@@ -141,6 +141,8 @@ def _names(accesses: Iterable[Node]) -> str:
 
 
 def _method(loop: Loop, accesses: list[Node], possible: list[Hazard], built: list[Hazard]) -> tuple[str, str]:
+    if any(node.attr.checked_late for node in accesses):
+        return "guard", "the pointers may alias; loads go ahead, and only real overlap makes the loop redo iterations"
     if any(node.attr.forwarded for node in accesses):
         return "forward", "recent stores are passed straight to the loads, which never wait for them"
     if built and all(hazard.guarded for hazard in built):

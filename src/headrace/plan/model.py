@@ -152,7 +152,7 @@ class ProcessPlan:
     top: Sequence
 
     def loops(self) -> list[tuple[int, LoopPlan]]:
-        """Each loop with its depth, in program order."""
+        """Each loop with its depth, in program order. One that only restarts another adds no depth."""
         found: list[tuple[int, LoopPlan]] = []
         pending: list[tuple[int, State | LoopPlan]] = [(-1, self.top)]
         while pending:
@@ -160,7 +160,8 @@ class ProcessPlan:
             if not isinstance(element, State) and element.loop:
                 found.append((depth, element))
             if isinstance(element, Sequence):
-                pending += [(depth + 1, each) for each in reversed(element.elements)]
+                within = depth + (not (element.loop and element.loop.hints.restarts))
+                pending += [(within, each) for each in reversed(element.elements)]
         return found
 
 

@@ -12,11 +12,16 @@ from math import ceil
 
 import rustworkx
 
-from headrace.ir.nodes import WIRING_OPS, Node, Op
+from headrace.ir.nodes import PIPE_OPS, WIRING_OPS, Node, Op
+from headrace.ir.region import backward_slice
+from headrace.passes.coalesce import is_off_chip
 from headrace.plan.graph import Edge, Graph, is_ram_load
 from headrace.plan.schedule import Placer, Schedule
 
 _STRETCHES = (1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 6.0, 8.0, 12.0)
+_MOST_BYPASS_STRETCH = 2.0
+"""A bypass halves II at best."""
+_MOST_SAVED = 2
 _MOST_ROUNDS = 24
 
 
@@ -71,21 +76,50 @@ class ModuloScheduler:
         return outcome
 
     def _place_all(self, placer: Placer, components: list[list[Node]], stretches: list[float]) -> Placer | Obstacle:
-        budget = self.graph.costs.budget
         for nodes in components:
-            obstacle = self._place_component(placer, nodes, budget)
-            # Most recurrences that fail do so at any stretch, so the greatest is tried first.
-            if (
-                obstacle
-                and obstacle.closing
-                and stretches
-                and not self._place_component(placer, nodes, budget * stretches[-1])
-            ):
-                next(factor for factor in stretches if not self._place_component(placer, nodes, budget * factor))
-                obstacle = None
-            if obstacle:
+            obstacle = self._place_component(placer, nodes, self.graph.costs.budget)
+            if obstacle and not (obstacle.closing and self._close_anyhow(placer, nodes, obstacle, stretches)):
                 return obstacle
         return placer
+
+    def _close_anyhow(self, placer: Placer, nodes: list[Node], obstacle: Obstacle, stretches: list[float]) -> bool:
+        """Try bypasses, a longer cycle, and then both. Operators are never worth a slower clock."""
+        bypasses = self._worth_bypassing(nodes) if obstacle.shortfall <= _MOST_SAVED else []
+        has_operator = any(self.graph.timing[node].latency and not is_ram_load(node) for node in nodes)
+        ways = [(bypasses, [1.0] * bool(bypasses)), ([], stretches)]
+        if bypasses and not has_operator:
+            ways.append((bypasses, [factor for factor in stretches if factor <= _MOST_BYPASS_STRETCH]))
+
+        def closes(carried: list[Node], factor: float) -> bool:
+            placer.bypasses.update(dict.fromkeys(carried, 0.0))
+            failed = self._place_component(placer, nodes, self.graph.costs.budget * factor)
+            for node in carried:
+                if failed or not placer.bypasses[node]:
+                    del placer.bypasses[node]
+            return not failed
+
+        # Most recurrences that fail do so at any stretch, so the greatest is tried first.
+        return any(
+            closes(carried, factor)
+            for carried, factors in ways
+            if len(factors) == 1 or (factors and closes(carried, factors[-1]))
+            for factor in factors
+        )
+
+    def _worth_bypassing(self, nodes: list[Node]) -> list[Node]:
+        """The carried values that lead to a RAM or an operator, whose own register can then be the recurrence's."""
+        timing = self.graph.timing
+        if any(node.op in PIPE_OPS or is_off_chip(node) for node in nodes):
+            return []
+        logic = {node for node in nodes if not timing[node].latency}
+        operands = [arg for node in nodes if timing[node].latency for arg in node.args]
+        feeding = backward_slice(operands, logic, across_iterations=False)
+        return [
+            node
+            for node in nodes
+            if node in feeding and node.op is Op.CARRIED and Edge(node.args[1], node, None, 1) in self.graph.into[node]
+            if node.args[1] is not self.exit_test and not timing[node].delay
+        ]
 
     def _place_component(self, placer: Placer, nodes: list[Node], budget: float) -> Obstacle | None:
         ii, done, members = placer.ii or 1, placer.schedule, set(nodes)
@@ -96,7 +130,8 @@ class ModuloScheduler:
             if edge.distance and edge.source in members and (placer.with_optional or not edge.optional)
         ]
         floors: dict[Node, int] = {}
-        for _ in range(min(len(closing) + 3, _MOST_ROUNDS)):
+        bypasses = list(filter(placer.is_bypass, closing))
+        for _ in range(min(len(closing) + 3 + 2 * len(bypasses), _MOST_ROUNDS)):
             for node in nodes:
                 placer.remove(node)
             for node in nodes:
@@ -107,12 +142,22 @@ class ModuloScheduler:
                 edge = Edge(self.exit_test, self.exit_test, distance=1)
                 return Obstacle(self._trace(placer, edge), edge, done.ready[self.exit_test] + 1 - ii)
             late = [(placer.bound(edge) - done.start[edge.target], edge) for edge in closing]
-            if all(excess <= 0 for excess, _ in late):
+            retimed = [edge for edge in bypasses if self._retime(placer, edge)]
+            if not retimed and all(excess <= 0 for excess, _ in late):
                 return None
             for _, edge in late:
                 floors[edge.target] = max(floors.get(edge.target, 0), placer.bound(edge))
         excess, edge = max(late, key=lambda each: each[0] / each[1].distance)
-        return Obstacle(self._trace(placer, edge), edge, ceil(excess / edge.distance))
+        return Obstacle(self._trace(placer, edge), edge, max(1, ceil(excess / edge.distance)))
+
+    def _retime(self, placer: Placer, bypass: Edge) -> bool:
+        """Let a carried value arrive as late as the value that it stands for. Returns whether that is news."""
+        done, carried = placer.schedule, bypass.target
+        arrival = done.arrival[bypass.source] + self.graph.costs.delays.mux(carried.width)
+        is_later = placer.bound(bypass) == done.start[carried] and arrival > placer.bypasses[carried]
+        if is_later:
+            placer.bypasses[carried] = arrival
+        return is_later
 
     @staticmethod
     def _trace(placer: Placer, closing: Edge) -> tuple[Node, ...]:
@@ -164,6 +209,7 @@ class ModuloScheduler:
         ports = Counter((graph.resources[node].key, unit, done.start[node]) for node, unit in done.unit.items())
         sharers = [n for n, unit in done.unit.items() if ports[graph.resources[n].key, unit, done.start[n]] > 1]
         pinned = {self.exit_test, *graph.pinned, *sharers, *(node.guard for node in sharers)}
+        pinned |= backward_slice([node.args[1] for node in placer.bypasses], graph.timing, across_iterations=False)
         for node in reversed(self.order):
             timing = graph.timing[node]
             edges = [edge for edge in graph.out_of[node] if placer.with_optional or not edge.optional]

@@ -5,13 +5,13 @@ from itertools import pairwise
 from math import ceil
 
 from headrace.analysis.conditions import Conditions, literals
-from headrace.analysis.dependence import Dependences, extent
+from headrace.analysis.dependence import RECENT, Dependences, extent
 from headrace.analysis.ranges import Ranges
 from headrace.ir.design import Function, Memory
-from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
+from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip, line_bytes
-from headrace.plan.costs import Costs, most_read_ports
+from headrace.plan.costs import LINE_HIT_CYCLES, Costs, most_read_ports
 from headrace.plan.explain import explain_aliasing, explain_ii
 from headrace.plan.graph import Edge, Graph, Resource
 from headrace.plan.hazards import Hazard, order_effects
@@ -21,7 +21,7 @@ from headrace.plan.schedule import Schedule
 
 _SHORTEST_QUEUE = 10
 """A wait of this many cycles is spent in a FIFO; a shorter one in registers."""
-_RECENT = 8
+_MOST_WALKERS, _SHORT_STEP_BITS = 16, 8
 _DEFAULT_STRETCH, _DEMANDED_STRETCH = 3.0, 12.0
 """How far a default clock gives way to keep II 1, and any clock to keep the II that the source asks for."""
 
@@ -34,6 +34,7 @@ def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
     _constrain_exit(loop, graph)
     _claim_ports(graph)
     _allow_for_contention(graph)
+    _expect_line_hits(loop, graph)
     hazards = order_effects(loop, graph, dependences)
     scheduler = ModuloScheduler(graph, None if loop.hints.overrun else loop.repeat)
     stretch = _DEMANDED_STRETCH if loop.hints.ii else 1.0 if costs.target.clock_requested else _DEFAULT_STRETCH
@@ -50,7 +51,7 @@ def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
     certain = (
         each for each in hazards if not each.guarded and each.later.op is Op.LOAD and not each.later.attr.forwarded
     )
-    plan.meeting = {each.later: each.distance for each in certain if each.distance <= _RECENT}
+    plan.meeting = {each.later: each.distance for each in certain if each.distance <= RECENT}
     _size_units(plan, loop, dependences)
     return plan
 
@@ -134,10 +135,38 @@ def _allow_for_contention(graph: Graph) -> None:
             graph.timing[node] = timing._replace(latency=timing.latency + min(units[node.attr.space] - 1, 3))
 
 
+def _expect_line_hits(loop: Loop, graph: Graph) -> None:
+    """A load that decides whether to step on, as in a merge, mostly stays in its line. It stalls when it does not."""
+    loads = [node for node in loop.body if node.op is Op.LOAD and is_off_chip(node) and not _is_unbuffered(node, loop)]
+    for load in loads if len(loads) <= _MOST_WALKERS else ():
+        recurs = load in backward_slice(list(load.inputs), graph.timing)
+        if recurs and extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph):
+            graph.timing[load] = graph.timing[load]._replace(latency=LINE_HIT_CYCLES)
+
+
+def _takes_short_steps(address: Node, graph: Graph) -> bool:
+    """Whether data reaches an address only as a choice or as a few bits."""
+    seen, pending = set[Node](), [address]
+    while pending:
+        node = pending.pop()
+        if node in graph.timing and node not in seen and node.width > _SHORT_STEP_BITS:
+            if node.op in EFFECT_OPS:
+                return False
+            seen.add(node)
+            pending += node.args
+    return True
+
+
+def _is_unbuffered(access: Node, loop: Loop) -> bool:
+    return bool(access.attr.volatile or access.attr.style == "pipelined" or loop.hints.calls)
+
+
 def _segments(graph: Graph, schedule: Schedule, ii: int, hazards: list[Hazard]) -> list[Segment]:
     busy = {0}
     for node, start in schedule.start.items():
         busy.update((start, schedule.ready[node]) if is_off_chip(node) else range(start, schedule.ready[node] + 1))
+    for carried in schedule.bypassed:
+        busy.update(range(schedule.start[carried], schedule.start[carried] + ii))
     for hazard in hazards:
         if hazard.guarded and not is_off_chip(hazard.later):
             busy.update(range(schedule.start[hazard.later], schedule.start[hazard.earlier]))
@@ -162,7 +191,7 @@ def _size_units(plan: Pipeline, loop: Loop, dependences: Dependences) -> None:
         if not hazard.guarded and hazard.earlier.op is Op.STORE and is_off_chip(hazard.earlier):
             plan.unbuffered.update((hazard.earlier, hazard.later))
     for node in filter(is_off_chip, loop.body):
-        if node.attr.volatile or node.attr.style == "pipelined" or loop.hints.calls:
+        if _is_unbuffered(node, loop):
             plan.unbuffered.add(node)
         if node.op is Op.LOAD:
             start, ready = plan.schedule.start[node], plan.schedule.ready[node]

@@ -20,6 +20,8 @@ class Schedule:
     """How far into that cycle."""
     unit: dict[Node, int] = field(default_factory=dict)
     """Which port or operator, among those of its kind."""
+    bypassed: set[Node] = field(default_factory=set)
+    """Carried values that are used in the very cycle in which the iteration before makes them."""
     longest_path: float = 0.0
     critical: Node | None = None
     """The operation at the end of the longest path."""
@@ -37,6 +39,8 @@ class Placer:
         self.schedule = Schedule()
         self.cause: dict[Node, Edge] = {}
         """The edge that held each node back."""
+        self.bypasses: dict[Node, float] = {}
+        """The carried values that may go round their registers, and when in its cycle each then arrives."""
         self._users: dict[tuple[Hashable, int], list[list[Node]]] = {}
 
     def earliest(self, node: Node, budget: float, floor: int = 0) -> int:
@@ -61,12 +65,14 @@ class Placer:
 
     def bound(self, edge: Edge) -> int:
         """The first cycle that an edge allows its target, unless it is one that chains."""
-        after = (
-            self.schedule.ready[edge.source] + 1
-            if edge.cycles is None
-            else self.schedule.start[edge.source] + edge.cycles
-        )
+        if edge.cycles is None:
+            after = self.schedule.ready[edge.source] + (not self.is_bypass(edge))
+        else:
+            after = self.schedule.start[edge.source] + edge.cycles
         return after - edge.distance * (self.ii or 0)
+
+    def is_bypass(self, edge: Edge) -> bool:
+        return edge.target in self.bypasses and edge.source is edge.target.args[1]
 
     def try_place(self, node: Node, cycle: int) -> bool:
         if resource := self.graph.resources.get(node):
@@ -84,7 +90,8 @@ class Placer:
     def set_time(self, node: Node, cycle: int) -> None:
         done, timing = self.schedule, self.graph.timing[node]
         done.start[node], done.ready[node] = cycle, cycle + timing.latency
-        done.arrival[node] = timing.delay + (self._operand_arrival(node) if timing.chained else 0.0)
+        before = self._operand_arrival(node) if timing.chained else self.bypasses.get(node, 0.0)
+        done.arrival[node] = before + timing.delay
 
     def remove(self, node: Node) -> None:
         done = self.schedule
@@ -99,6 +106,7 @@ class Placer:
 
     def finish(self) -> Schedule:
         done = self.schedule
+        done.bypassed = set(self.bypasses)
         for node, timing in self.graph.timing.items():
             path = done.arrival[node] + (self.graph.margin.get(node, 0.0) if timing.chained else 0.0)
             if not timing.chained and node.op is not Op.LOOP:

@@ -23,6 +23,7 @@ _WORTHWHILE = 0.98
 _MOST_MERGED_OPERATIONS = 20_000
 _MOST_LANES = 32
 _SHORT_CALL = 64
+_SHORT_WAIT = 12
 
 
 @dataclass
@@ -59,12 +60,13 @@ class _Shaper:
                 self.best[loop] = self.trials.best(nest)
             elif isinstance(merge := self._merged_if_it_works(nest), str):
                 self.refusals[loop] = merge
+                with optional("fetching ahead", self.trials.warnings):
+                    self._fetch_ahead(nest, body, users)
             else:
                 self.best[loop_of(merge.nest)] = merge.trial
                 _splice(body, nest, merge.nest, users)
                 if merge.helper:
-                    self.design.processes.append(merge.helper.process)
-                    self.design.pipes += merge.helper.pipes
+                    self._adopt(merge.helper)
         loops = [node for node in body if isinstance(node, Loop)]
         for at in range(1, len(loops)):
             with optional("fusing loops", self.trials.warnings):
@@ -85,7 +87,7 @@ class _Shaper:
             return None
         for merge in self._tried(fuse(pair)):
             if merge.trial.score <= min(trial.score for trial in apart if trial) and not merge.trial.plan.hazards:
-                self.best[loop_of(merge.nest)] = self.trials.best(_nest(loop_of(merge.nest), merge.nest.body))
+                self.best[loop_of(merge.nest)] = merge.trial
                 # Rewritten copies of later loops use these values too.
                 copies = [
                     node
@@ -123,9 +125,8 @@ class _Shaper:
             return "it is too large to merge with the loops inside it"
         plans = [self.best[each].plan for each in inner]
         trips = list(map(expected_trips, inner))
-        waits = [load_latency(node.attr.space) for node in loop.body if node.op is Op.LOAD and is_off_chip(node)]
         busy = sum(count * plan.ii for count, plan in zip(trips, plans, strict=True))
-        apart = busy + sum(plan.latency - plan.ii for plan in plans) + max(waits, default=0) + 1
+        apart = busy + sum(plan.latency - plan.ii for plan in plans) + _longest_wait(loop) + 1
         merge = min(self._interleaved(nest), key=lambda each: each.trial.score, default=None)
         if merge and merge.trial.plan.ii <= min(plans[0].ii, self.best[inner[0]].recurrence - 1):
             return merge
@@ -140,7 +141,7 @@ class _Shaper:
         promised = any(each.hints.ivdep or each.hints.work_items for each in inner)
         if promised and any(is_off_chip(hazard.later) for hazard in plan.hazards):
             return "ivdep covers one run of the loop inside it, so each run ends before the next starts"
-        if merge.trial.score[1] > any(self.best[each].score[1] for each in inner):
+        if merge.trial.score.collides > any(self.best[each].score.collides for each in inner):
             return "merged with the loops inside it, its memory accesses would keep colliding"
         too_slow = sum(trips) * plan.ii >= apart and not demanded
         if too_slow or merge.trial.sequential or plan.ii > (merge.trial.loop.hints.ii or plan.ii):
@@ -163,15 +164,43 @@ class _Shaper:
     def _flattened(self, nest: Region) -> Iterator[_Merge]:
         for merge in self._tried(flatten(nest)):
             yield merge
-            if (merge.trial.plan.ii > 1 or merge.trial.score[2] > 1.0) and not loop_of(nest).hints.calls:
-                name = f"{self.name}_ahead{len(self.design.processes)}"
-                if helper := run_ahead(nest, loop_of(nest), name, self.trials.dependences(nest)):
-                    yield from self._tried(flatten(self.trials.tidy(helper.nest)), helper)
+            is_slow = merge.trial.plan.ii > 1 or merge.trial.score.stretch > 1.0
+            if is_slow and not loop_of(nest).hints.calls and (helper := self._helper(nest)):
+                yield from self._tried(flatten(self.trials.tidy(helper.nest)), helper)
+
+    def _helper(self, nest: Region) -> RunAhead | None:
+        name = f"{self.name}_ahead{len(self.design.processes)}"
+        return run_ahead(nest, loop_of(nest), name, self.trials.dependences(nest))
+
+    def _adopt(self, helper: RunAhead) -> None:
+        self.design.processes.append(helper.process)
+        self.design.pipes += helper.pipes
+
+    def _fetch_ahead(self, nest: Region, body: list[Node], users: list[Node]) -> None:
+        """Take a sequence's loads off its path, where the wait for them would show."""
+        loop, inner = loop_of(nest), inner_loops(loop_of(nest))
+        busy = sum(expected_trips(each) * (self.best[each].plan.ii if each in self.best else 1) for each in inner)
+        wait = _longest_wait(loop)
+        if loop.hints.calls or wait < max(_SHORT_WAIT, (1 - _WORTHWHILE) * busy) or not (helper := self._helper(nest)):
+            return
+        fed = self.trials.tidy(helper.nest)
+        if _longest_wait(loop_of(fed)) < wait:
+            self.trials.ranges.include(fed.body)
+            self.merge_nests(loop_of(fed).body, [*loop_of(fed).carried, *fed.body])
+            self.refusals[loop_of(fed)] = self.refusals[loop]
+            _splice(body, nest, fed, users)
+            self._adopt(helper)
 
     def _tried(self, merged: Region, helper: RunAhead | None = None) -> Iterator[_Merge]:
         merged = self.trials.tidy(merged)
         if len(merged.loops()) == 1:
-            yield _Merge(merged, self.trials.best(merged), helper)
+            # The trial may take the loop's place later, and must not bring a second copy of what stands around it.
+            self.trials.ranges.include(merged.body)
+            yield _Merge(merged, self.trials.best(_nest(loop_of(merged), merged.body)), helper)
+
+
+def _longest_wait(loop: Loop) -> int:
+    return max((load_latency(n.attr.space) for n in loop.body if n.op is Op.LOAD and is_off_chip(n)), default=0)
 
 
 def _calls_should_overlap(calls: Loop) -> bool:

@@ -2,34 +2,48 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from headrace.analysis.dependence import Dependences
-from headrace.analysis.induction import exact_trips
+from headrace.analysis.induction import counter_tests, exact_trips
 from headrace.analysis.ranges import Ranges
 from headrace.diagnostics import Diagnostic, Location
 from headrace.faults import optional
 from headrace.ir.nodes import EFFECT_OPS, PIPE_OPS, Loop, Node, Op
-from headrace.ir.region import Region, backward_slice
+from headrace.ir.region import Region, backward_slice, defined_in
 from headrace.passes.coalesce import is_off_chip
 from headrace.passes.forward import forward_stores, forwarding_group
+from headrace.passes.late_checks import assume_apart, check_late
 from headrace.passes.merge_stores import exclusive_stores, merge_stores
 from headrace.passes.narrow import narrow
 from headrace.passes.partial_sums import reductions, rotate_partial_sums
 from headrace.passes.speculate import speculate
 from headrace.plan.costs import Costs
+from headrace.plan.graph import is_ram_load
 from headrace.plan.model import LimitKind, LoopPlan, Pipeline
 from headrace.plan.pipeline import plan_pipeline
 from headrace.plan.sequence import plan_sequence
 
 _ASSUMED_TRIPS = 256
+_ASSUMED_SEARCH = 16
+"""A loop that only its data can end is usually short."""
+
+
+class Score(NamedTuple):
+    """Lower is better."""
+
+    ii: int
+    collides: bool
+    """Whether it has a guard that is bound to stall."""
+    stretch: float
+    """By how much it slows the clock."""
 
 
 @dataclass
 class Trial:
     nest: Region
     plan: Pipeline
-    score: tuple[int, bool, float]
-    """Lower is better: II, then a guard that is bound to stall, then by how much it stretches the clock."""
+    score: Score
     sequential: str = ""
     """Why one token would do better."""
     recurrence: int = 1
@@ -37,7 +51,7 @@ class Trial:
 
     @property
     def loop(self) -> Loop:
-        return loop_of(self.nest)
+        return self.nest.loops()[-1]
 
 
 def loop_of(nest: Region) -> Loop:
@@ -45,7 +59,10 @@ def loop_of(nest: Region) -> Loop:
 
 
 def expected_trips(loop: Loop) -> int:
-    return exact_trips(loop) or min(loop.hints.most_trips or _ASSUMED_TRIPS, _ASSUMED_TRIPS)
+    inside = defined_in(loop)
+    is_counted = any(counter_tests(loop, lambda node: node not in inside))
+    assumed = _ASSUMED_TRIPS if is_counted or loop.hints.merged else _ASSUMED_SEARCH
+    return exact_trips(loop) or min(loop.hints.most_trips or assumed, assumed)
 
 
 class Trials:
@@ -56,15 +73,10 @@ class Trials:
         """Loads known to need a recent store of their own loop, and how recent. Merging the loop hides that."""
 
     def best(self, nest: Region) -> Trial:
-        best = plain = self._try(nest)
-        for rewrites in (self._fewer_stores, self._spread, self._speculated, self._forwarded):
-            with optional("rewriting a loop for a lower II", self.warnings):
-                for candidate in rewrites(best):
-                    trial = self._try(self.tidy(candidate))
-                    # Fewer stores may show their worth only once they are forwarded.
-                    if trial.score < best.score or (rewrites == self._fewer_stores and trial.score[0] <= best.score[0]):
-                        best = trial
-        best.recurrence = plain.plan.ii if plain.plan.limit.kind is LimitKind.RECURRENCE else 1
+        best = self._rewritten(nest)
+        if best.plan.ii > 1:
+            with optional("letting loads pass stores", self.warnings):
+                best = self._checked_late(nest, best) or best
         if self._one_token_suffices(nest, best.plan):
             best.sequential = f"as a pipeline it would be no faster, at II {best.plan.ii}: {best.plan.limit.summary}"
         return best
@@ -75,11 +87,33 @@ class Trials:
     def dependences(self, nest: Region) -> Dependences:
         return Dependences(Ranges(nest.body, self.ranges))
 
+    def _checked_late(self, nest: Region, cautious: Trial) -> Trial | None:
+        """A wrong guess costs about twice the wait that it was to save, so the gain must be as large."""
+        marked = assume_apart(nest, self.dependences(nest))
+        hoped = marked and self._rewritten(marked)
+        if not hoped or 2 * hoped.plan.ii > cautious.plan.ii:
+            return None
+        trial = self._try(self.tidy(check_late(hoped.nest, self.dependences(hoped.nest))))
+        trial.recurrence = hoped.recurrence
+        return trial if 2 * trial.plan.ii <= cautious.plan.ii else None
+
+    def _rewritten(self, nest: Region) -> Trial:
+        best = plain = self._try(nest)
+        for rewrites in (self._fewer_stores, self._spread, self._speculated, self._forwarded):
+            with optional("rewriting a loop for a lower II", self.warnings):
+                for candidate in rewrites(best):
+                    trial = self._try(self.tidy(candidate))
+                    # Fewer stores may show their worth only once they are forwarded.
+                    if trial.score < best.score or (rewrites == self._fewer_stores and trial.score.ii <= best.score.ii):
+                        best = trial
+        best.recurrence = plain.plan.ii if plain.plan.limit.kind is LimitKind.RECURRENCE else 1
+        return best
+
     def _try(self, nest: Region) -> Trial:
-        plan = plan_pipeline(loop_of(nest), self.costs, Ranges(nest.body, self.ranges))
+        plan = plan_pipeline(nest.loops()[-1], self.costs, Ranges(nest.body, self.ranges))
         self.meeting.update((load.location, distance) for load, distance in plan.meeting.items())
         stretch = max(plan.schedule.longest_path / self.costs.budget, 1.0)
-        return Trial(nest, plan, (plan.ii, bool(self._colliding(plan)), round(stretch, 1)))
+        return Trial(nest, plan, Score(plan.ii, bool(self._colliding(plan)), round(stretch, 1)))
 
     def _one_token_suffices(self, nest: Region, plan: Pipeline) -> bool:
         loop = loop_of(nest)
@@ -108,7 +142,9 @@ class Trials:
 
     def _forwarded(self, trial: Trial) -> Iterator[Region]:
         plan, dependences = trial.plan, self.dependences(trial.nest)
-        slow = {load: distance for load, distance in plan.meeting.items() if plan.ii > 1}
+        slow = list(plan.meeting) if plan.ii > 1 else []
+        if plan.limit.kind is LimitKind.MEMORY_DEPENDENCE:
+            slow += [each.later for each in plan.hazards if each.guarded and is_ram_load(each.later)]
         groups: list[list[Node]] = []
         for load in [*self._colliding(plan), *slow]:
             if all(load not in each for each in groups) and (group := forwarding_group(trial.loop, load, dependences)):

@@ -49,7 +49,8 @@ def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> 
 
 
 def _kernel(plan: ProcessPlan, design: Design, dissolved: Dissolved) -> model.Kernel:
-    process, plans = plan.process, plan.loops()
+    process = plan.process
+    plans = [(depth, each) for depth, each in plan.loops() if not (each.loop and each.loop.hints.restarts)]
     launched = next((kernel for kernel in design.kernels if kernel.process is process), None)
     outermost = next((each for _, each in plans if each.loop and each.loop.hints.calls), plan.top)
     calls = _loop(outermost, 0, process.location)

@@ -182,7 +182,7 @@ class TidyModule:
         return self._make(Op.SLICE, width, [value], low)
 
     def _biased(self, value: Signal) -> Signal:
-        """With its sign flipped, so that it compares as unsigned. Yosys cuts a signed comparison's carry chain in two."""
+        """With its sign flipped, to compare as unsigned. Yosys cuts the carry chain of a signed comparison in two."""
         sign = self._make(Op.NOT, 1, [self._slice(value, value.width - 1, 1)])
         low = [self._slice(value, 0, value.width - 1)] if value.width > 1 else []
         return self._make(Op.CONCAT, value.width, [*low, sign])

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from headrace.analysis.dependence import extent
 from headrace.diagnostics import Location
+from headrace.ir.design import HOST_ADDRESS_BITS
 from headrace.ir.nodes import Node, Op
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.hazards import Hazard
@@ -17,7 +18,6 @@ from headrace.rtl.lowering.units import Unit
 from headrace.rtl.netlist import LOW, Const, Signal, all_of, any_of, mux
 
 _STORES_IN_UNIT = 4
-_HOST_ADDRESS_BITS = 48
 
 
 class Interlocks:
@@ -133,7 +133,7 @@ class Interlocks:
     def _reach(self, access: Node, stage: int, grain: int) -> tuple[Signal, Signal]:
         """The first and last grain of memory that an access touches."""
         low = grain.bit_length() - 1
-        bits = min(access.attr.space.address_bits, _HOST_ADDRESS_BITS)
+        bits = min(access.attr.space.address_bits, HOST_ADDRESS_BITS)
         first = self.path.value(access.args[0], stage).bits(low, bits - low)
         return first, first + (extent(access) - 1) // grain
 

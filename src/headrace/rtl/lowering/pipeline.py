@@ -16,7 +16,7 @@ from headrace.rtl.lowering.fixtures import Fixtures
 from headrace.rtl.lowering.interlocks import Interlocks
 from headrace.rtl.lowering.stage import Entry, Stage
 from headrace.rtl.lowering.units import Unit
-from headrace.rtl.netlist import HIGH, LOW, Block, Const, Register, Signal, all_of, any_of, concat, mux, one_hot
+from headrace.rtl.netlist import HIGH, LOW, Block, Const, Register, Signal, Wire, all_of, any_of, concat, mux, one_hot
 
 
 class PipelineHardware:
@@ -42,6 +42,7 @@ class PipelineHardware:
         """For each carried value, the register that ends with its last `next`, or its first if the loop is skipped."""
         self._results: dict[Node, Register] = {}
         self._writes: dict[Node, tuple[Signal, int]] = {}
+        self._bypasses: dict[Node, Wire] = {}
 
         registers = self._start_carried_values()
         for node in self.loop.body:
@@ -109,8 +110,15 @@ class PipelineHardware:
     def _start_carried_values(self) -> dict[Node, Register]:
         registers = {node: self.module.register(node.name or "carried", node.width) for node in self.loop.carried}
         for node, register in registers.items():
-            self.path.define(node, self._tapped(node, registers) if node in self.plan.taps else register)
+            if self._is_bypassed(node):
+                self._bypasses[node] = self.module.wire(f"{register.name}_now", node.width)
+            signal = self._tapped(node, registers) if node in self.plan.taps else self._bypasses.get(node, register)
+            self.path.define(node, signal)
         return registers
+
+    def _is_bypassed(self, carried: Node) -> bool:
+        done = self.plan.schedule
+        return carried in done.bypassed and self._write_stage(carried) == done.start[carried] + self.plan.ii
 
     def _write_stage(self, carried: Node) -> int:
         """Where a carried value's register is loaded. A tapped shift register moves as one."""
@@ -139,10 +147,11 @@ class PipelineHardware:
                 incoming = mux(self.stages[stage].valid, signal, entry.value(node.args[0]))
                 self.latest[node] = register.write(incoming, entry.arrives | self.stages[stage].fire)
             self._results[following], self._writes[following] = register, (signal, stage)
-            start = self.plan.schedule.start[node]
-            self.interlocks.stall(
-                start, self.interlocks.too_close(start, stage, tap.depth if tap else 1), node.location
-            )
+            if node in self._bypasses:  # A stall of the older token holds this one too, so it needs no interlock.
+                self._bypasses[node].drive(mux(self.stages[stage].valid, signal, register))
+            else:
+                start, distance = self.plan.schedule.start[node], tap.depth if tap else 1
+                self.interlocks.stall(start, self.interlocks.too_close(start, stage, distance), node.location)
 
     def _fence(self) -> None:
         """A fence, or a return, waits for the port to take every store. Later loads fetch afresh."""
