@@ -1,7 +1,7 @@
 """From a design in the program IR to its Verilog."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -25,16 +25,21 @@ class Hardware:
     remarks: list[Diagnostic]
 
 
-def synthesise(design: Design, target: Target, counters: bool = False) -> Hardware:
-    with _rare_collection():
-        plan = plan_design(design, target)
+def synthesise(
+    design: Design,
+    target: Target,
+    counters: bool = False,
+    planner: Callable[[Design, Target], DesignPlan] = plan_design,
+) -> Hardware:
+    with rare_collection():
+        plan = planner(design, target)
         top = assemble(design, lower_design(plan), counters)
         files = print_modules(top.module, design.name)
     return Hardware(design, plan, top, files, [*design.remarks, *plan.remarks, *top.remarks])
 
 
 @contextmanager
-def _rare_collection() -> Iterator[None]:
+def rare_collection() -> Iterator[None]:
     """Python's collector otherwise spends a third of the time scanning graphs that are still in use."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, 5, 5)

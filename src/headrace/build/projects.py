@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from headrace.build.hardware import Hardware, synthesise
+from headrace.build.hardware import Hardware, rare_collection, synthesise
 from headrace.build.log import Log
 from headrace.build.options import Mode, Options
 from headrace.build.outputs import write_files
+from headrace.build.parts import Planner
 from headrace.build.recipe import Command, write_recipe
 from headrace.diagnostics import CompileError
 from headrace.frontend.units import DeviceUnit
@@ -64,10 +65,13 @@ def build_projects(
         family = FAMILIES[target.family].title
         facts = {"part name": target.part, "family name": family, "speed grade": speed_grade(target)}
         log.say(f"Target FPGA {name}: {value}" for name, value in facts.items())
+    with log.step("planning the large kernels"), rare_collection():
+        planner = Planner(designs, target)
+        planner.work_ahead()
     hardwares = []
     for design in designs:
         with log.step(f"synthesising {design.name}"):
-            hardwares.append(synthesise(design, target, options.counters))
+            hardwares.append(synthesise(design, target, options.counters, planner.plan))
         log.say(hardwares[-1].remarks)
 
     groups = [hardwares] if options.dialect.components else [[hardware] for hardware in hardwares]

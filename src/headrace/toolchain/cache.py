@@ -33,7 +33,7 @@ def cached(kind: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
 
     `build` works in a directory that is renamed afterwards, so what it writes must not mention its path.
     """
-    entry = cache_root() / "entries" / f"{kind}-{_digest(key)}"
+    entry = _entry(kind, key)
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
         lock = _lock(entry).acquire()
@@ -60,12 +60,16 @@ def cached(kind: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
     return entry
 
 
-def _digest(key: Iterable[str | bytes | Path]) -> str:
+def is_cached(kind: str, key: Iterable[str | bytes | Path]) -> bool:
+    return _entry(kind, key).is_dir()
+
+
+def _entry(kind: str, key: Iterable[str | bytes | Path]) -> Path:
     digest = hashlib.sha256()
     for part in key:
         data = part.read_bytes() if isinstance(part, Path) else os.fsencode(part)
         digest.update(hashlib.sha256(data).digest())
-    return digest.hexdigest()[:32]
+    return cache_root() / "entries" / f"{kind}-{digest.hexdigest()[:32]}"
 
 
 def _lock(entry: Path) -> FileLock:
