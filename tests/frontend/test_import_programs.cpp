@@ -102,6 +102,15 @@ KERNEL(unrolled_search) {
   return b;
 }
 
+KERNEL(long_chain_of_exits) {
+#pragma unroll
+  for (unsigned k = 0; k < 50; k++) {
+    if ((a + b) % 41 == k) return b;
+    if (a >> k & 1) b = b >> 1 ^ a + k;
+  }
+  return 0;
+}
+
 KERNEL(paths_that_end_the_program) {
   std::array<u64, 4> values = {a, b, a ^ b, 4};
   assert(values[3] == 4 || a == b);

@@ -13,6 +13,9 @@ from headrace.frontend.llvm.logic import any_of, choose
 from headrace.ir.builder import Builder
 from headrace.ir.nodes import Node
 
+_DEEPEST_CHOICE = 32
+"""Nested choices are made from the inside out, so each holds its value until all that lie deeper are made."""
+
 
 class Predicates:
     """Members are known by their place in the region, and are entered in that order.
@@ -67,6 +70,11 @@ class Predicates:
             while source not in children:
                 children[source] = []
                 source = self._dominator[source]
+        depths = {root: 0}
+        for member in sorted(children)[1:]:
+            depths[member] = depths[self._dominator[member]] + 1
+        if max(depths.values()) > _DEEPEST_CHOICE:
+            return self._merge_in_order(place, value_on)
         value = None
         for member in sorted(children, reverse=True):
             own = [(self.taken[e], v) for e in self._incoming[place].get(member, ()) if (v := value_on(e))]
@@ -76,6 +84,15 @@ class Predicates:
             if value and member != root:
                 children[self._dominator[member]].append((self._relative.get(member, self._builder.true), value))
         return value
+
+    def _merge_in_order(self, place: int, value_on: Callable[[Edge], Node | None]) -> Node | None:
+        options = [
+            (self._builder.all_of((self._reaches(self._dominator[place], source), self.taken[edge])), value)
+            for source, edges in self._incoming[place].items()
+            for edge in edges
+            if (value := value_on(edge))
+        ]
+        return choose(self._builder, options) if options else None
 
     def _leaves(self, source: int, edges: list[Edge]) -> Node:
         if len(edges) == self._fan_out[source]:
