@@ -70,6 +70,7 @@ def test_a_deep_fifo_is_one_block_ram_and_little_else():
 def test_load_unit_under_stalls(tmp_path, index):
     requests, lines = [(20, 18), (5, 3), (1, 1), (17, 2), (2, 17)][index % 5]
     parameters = dict(zip(SHAPE, SHAPES[index], strict=True)) | {"REQUESTS": requests, "LINES": lines}
+    parameters["BUFFERED"] = (index + 1) % 2
     lint("load_unit", **parameters)
     assert simulate(tmp_path, "load_unit", LATENCY=1 + index % 3, **parameters)["lines"] > 0
 
@@ -78,8 +79,9 @@ def test_load_unit_under_stalls(tmp_path, index):
 @pytest.mark.parametrize("port_latency", [1, 10, 100])
 def test_load_unit_answers_a_stream_at_full_rate(tmp_path, accesses, port_latency):
     parameters, lines = stream(*accesses)
-    size, align, start, _ = accesses
-    latency = port_latency + 2 + (start + size > 16) + (port_latency == 100 and align == 16)
+    size, _, start, _ = accesses
+    parameters["BUFFERED"] = int(size == 4)
+    latency = port_latency + 2 + (start + size > 16) + (port_latency == 100) + parameters["BUFFERED"]
     figures = simulate(tmp_path, "load_unit", LATENCY=port_latency, REQUESTS=latency, LINES=latency, **parameters)
     assert figures == {"latency": latency, "bubbles": 0, "lines": lines}
 

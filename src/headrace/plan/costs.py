@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
+from headrace.analysis.dependence import extent
 from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import SHIFTS, WIRING_OPS, Node, Op
 from headrace.passes.arithmetic import operand_bits
+from headrace.passes.coalesce import line_bytes
 from headrace.targets.target import Target
 from headrace.targets.timing import DELAYS
 
 _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
+_WIDE_LINE_BYTES = 32
 LINE_HIT_CYCLES = 2
 """From a request to a load unit to its answer, if it has the line."""
 
@@ -41,7 +44,8 @@ class Costs:
             case Op.CALL:
                 return self.operators[node.attr.name]
             case Op.LOAD if isinstance(node.attr.space, Port):
-                return Timing(load_latency(node.attr.space), d.reduction(128), d.ram_read + d.lut)
+                picking = d.lut if has_answer_queue(node) else d.ram_read + d.lut
+                return Timing(load_latency(node.attr.space) + has_answer_queue(node), d.reduction(128), picking)
             case Op.LOAD:
                 return Timing(1, d.lut, d.ram_read)
             case Op.STORE:
@@ -74,6 +78,11 @@ class Costs:
             case Op.SELECT:
                 return (d.mux(node.width), d.gate, 0.0)[sum(arg.op is Op.CONST for arg in args[1:])]
         return 0.0 if by_constant else d.gate
+
+
+def has_answer_queue(load: Node) -> bool:
+    """Picking a few bytes from a wide line takes a cycle of its own."""
+    return line_bytes(load) >= max(_WIDE_LINE_BYTES, 4 * extent(load))
 
 
 def load_latency(port: Port) -> int:

@@ -11,7 +11,7 @@ from headrace.ir.design import Function, Memory
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip, line_bytes
-from headrace.plan.costs import LINE_HIT_CYCLES, Costs, most_read_ports
+from headrace.plan.costs import LINE_HIT_CYCLES, Costs, has_answer_queue, most_read_ports
 from headrace.plan.explain import explain_aliasing, explain_ii
 from headrace.plan.graph import Edge, Graph, Resource
 from headrace.plan.hazards import Hazard, order_effects
@@ -141,7 +141,7 @@ def _expect_line_hits(loop: Loop, graph: Graph) -> None:
     for load in loads if len(loads) <= _MOST_WALKERS else ():
         recurs = load in backward_slice(list(load.inputs), graph.timing)
         if recurs and extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph):
-            graph.timing[load] = graph.timing[load]._replace(latency=LINE_HIT_CYCLES)
+            graph.timing[load] = graph.timing[load]._replace(latency=LINE_HIT_CYCLES + has_answer_queue(load))
 
 
 def _takes_short_steps(address: Node, graph: Graph) -> bool:

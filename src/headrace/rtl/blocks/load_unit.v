@@ -10,7 +10,8 @@ module headrace_load_unit #(
   parameter BYTES = 4,
   parameter ALIGN = 4,
   parameter REQUESTS = 8,  // loads that can wait behind the one being answered
-  parameter LINES = 8      // lines asked for and not yet done with
+  parameter LINES = 8,     // lines asked for and not yet done with
+  parameter BUFFERED = 0   // whether answers pass a queue, which keeps stalls and the lines' RAM off each other's paths
 ) (
   input  wire                    clock,
   input  wire                    resetn,
@@ -81,9 +82,10 @@ module headrace_load_unit #(
   wire [8*LINE_BYTES-1:0] line;
   reg [POSITION_BITS-1:0] position;
   reg answering, crossing;  // crossing: the oldest line is only the first of the two that this load needs
-  wire next_note = ~answering | (resp_valid & resp_ready);
+  wire answer_valid = answering & ~crossing & line_valid;
+  wire answer_ready;
+  wire next_note = ~answering | (answer_valid & answer_ready);
   wire drop_line = line_valid & (crossing | (next_note & note_valid & note_one));
-  assign resp_valid = answering & ~crossing & line_valid;
 
   always @(posedge clock) if (next_note) position <= note_position;
 
@@ -94,7 +96,7 @@ module headrace_load_unit #(
       crossing <= CAN_SPAN & (next_note ? note_valid & note_two : crossing & ~line_valid);
     end
 
-  wire [4:0] unused_status;
+  wire [5:0] unused_status;
   headrace_fifo #(.WIDTH(POSITION_BITS + 2), .DEPTH(REQUESTS)) u_notes (
     .clock(clock), .resetn(resetn), .empty(unused_status[0]),
     .in_valid(accept), .in_ready(note_room), .in_data({needs_two, needs_one, last_step[STEP_BITS+:POSITION_BITS]}),
@@ -107,36 +109,11 @@ module headrace_load_unit #(
     .out_valid(unused_status[2]), .out_ready(drop_line), .out_data(unused_status[3])
   );
 
-  wire queue_empty, queue_push, queue_valid, queue_pop;
-  wire [8*LINE_BYTES-1:0] queued_line;
   headrace_fifo #(.WIDTH(8 * LINE_BYTES), .DEPTH(LINES)) u_lines (
-    .clock(clock), .resetn(resetn), .empty(queue_empty),
-    .in_valid(queue_push), .in_ready(unused_status[4]), .in_data(mem_readdata),
-    .out_valid(queue_valid), .out_ready(queue_pop), .out_data(queued_line)
+    .clock(clock), .resetn(resetn), .empty(unused_status[4]),
+    .in_valid(mem_readdatavalid), .in_ready(unused_status[5]), .in_data(mem_readdata),
+    .out_valid(line_valid), .out_ready(drop_line), .out_data(line)
   );
-
-  generate
-    if (LINES > 16 && SHIFTS > 0) begin : line_register
-      // Block RAM is too slow to feed the shifter. A line that finds the queue empty goes round it, to save time.
-      reg [8*LINE_BYTES-1:0] oldest;
-      reg oldest_valid;
-      assign queue_pop = ~oldest_valid | drop_line;
-      assign queue_push = mem_readdatavalid & ~(queue_empty & queue_pop);
-      assign line_valid = oldest_valid;
-      assign line = oldest;
-
-      always @(posedge clock) if (queue_pop) oldest <= queue_empty ? mem_readdata : queued_line;
-
-      always @(posedge clock or negedge resetn)
-        if (!resetn) oldest_valid <= 1'b0;
-        else if (queue_pop) oldest_valid <= queue_empty ? mem_readdatavalid : queue_valid;
-    end else begin : line_in_queue
-      assign queue_push = mem_readdatavalid;
-      assign queue_pop = drop_line;
-      assign line_valid = queue_valid;
-      assign line = queued_line;
-    end
-  endgenerate
 
   wire [WINDOW_BITS-1:0] window;
   generate
@@ -157,7 +134,22 @@ module headrace_load_unit #(
     for (rank = SHIFTS - 1; rank >= 0; rank = rank - 1)
       shifted = position[rank] ? shifted >> (8 * STEP << rank) : shifted;
   end
-  assign resp_data = shifted[8*BYTES-1:0];
 
-  wire unused = &{1'b0, last_step, shifted, position, queue_empty};
+  generate
+    if (BUFFERED != 0) begin : buffered
+      // Two words would do, but that queue has a multiplexer on the way in.
+      wire unused_empty;
+      headrace_fifo #(.WIDTH(8 * BYTES), .DEPTH(4)) u_answers (
+        .clock(clock), .resetn(resetn), .empty(unused_empty),
+        .in_valid(answer_valid), .in_ready(answer_ready), .in_data(shifted[8*BYTES-1:0]),
+        .out_valid(resp_valid), .out_ready(resp_ready), .out_data(resp_data)
+      );
+    end else begin : direct
+      assign resp_valid = answer_valid;
+      assign resp_data = shifted[8*BYTES-1:0];
+      assign answer_ready = resp_ready;
+    end
+  endgenerate
+
+  wire unused = &{1'b0, last_step, shifted, position};
 endmodule

@@ -3,6 +3,7 @@
 from headrace.analysis.dependence import extent
 from headrace.ir.nodes import Node, Op
 from headrace.passes.coalesce import fills_lines, line_bytes
+from headrace.plan.costs import has_answer_queue
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.netlist import HIGH, Block, Const, Net, Signal, any_of
@@ -33,7 +34,7 @@ class Unit:
             "load_unit",
             {"resp_ready": answered.fire & expects, "invalidate": self._sync},
             {"resp_valid": 1, "resp_data": node.width},
-            {"REQUESTS": plan.requests[node], "LINES": plan.lines[node]},
+            {"REQUESTS": plan.requests[node], "LINES": plan.lines[node], "BUFFERED": int(has_answer_queue(node))},
         )
         answered.stalls.append(expects & ~outputs["resp_valid"])
         path.fixtures.probe(ProbeKind.MEMORY_STALL, answered.valid & answered.stalls[-1], node.location, plan.label)
