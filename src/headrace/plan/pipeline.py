@@ -1,6 +1,7 @@
 """Plans an innermost loop, or an operator, as a pipeline."""
 
 from collections import Counter
+from copy import copy
 from itertools import pairwise
 from math import ceil
 
@@ -57,7 +58,9 @@ def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
 
 
 def plan_operator(function: Function, costs: Costs) -> tuple[Pipeline, Graph]:
-    graph = Graph(function.body, costs, Conditions())
+    tighter = copy(costs)
+    tighter.budget *= costs.delays.operator_share
+    graph = Graph(function.body, tighter, Conditions())
     graph.resources = {
         node: Resource(node.attr.space, len(graph.timing)) for node in graph.timing if node.op is Op.LOAD
     }
