@@ -4,16 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, environ
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from headrace.diagnostics import CompileError
 
 if TYPE_CHECKING:
+    from subprocess import CompletedProcess
+
     from headrace.report.model import Report
 
 __all__ = ["CompileError", "Result", "synthesise"]
+
+_SPELLINGS = {
+    "i++": ("-march=Arria10", "-march", "--clock"),
+    "icpx": ("-Xssimulation", "-Xstarget", "-Xsclock"),
+    "aoc": ("-march=simulator", "-march", "-clock"),
+}
+"""How each tool is asked for a simulation, a device and a clock."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Result:
     project: Path
     """The folder with the RTL and the report."""
     program: Path | None
-    """The executable that simulates the RTL, if one was asked for."""
+    """The executable that simulates the RTL, if one was asked for. From `aoc`, the image that a host loads."""
     messages: tuple[str, ...]
     """Warnings and remarks."""
 
@@ -32,12 +41,26 @@ class Result:
 
         return load_report(self.project)
 
+    def simulate(
+        self, *arguments: str, host: str | PathLike[str] | None = None, stall_seed: int | None = None
+    ) -> CompletedProcess[str]:
+        """Runs the test bench, and returns its status and output. An OpenCL image needs the `host` that loads it."""
+        import subprocess
+
+        if self.program is None:
+            raise ValueError("there is nothing to run; build with simulation=True")
+        if self.program.suffix == ".aocx" and host is None:
+            raise ValueError("an OpenCL image is run by its host; name that with host=")
+        stalls = {} if stall_seed is None else {"HEADRACE_STALL_SEED": str(stall_seed)}
+        command = [str(Path(host or self.program).absolute()), *arguments]
+        return subprocess.run(command, env=environ | stalls, capture_output=True, errors="replace", check=False)
+
 
 def synthesise(
     sources: Sequence[str | PathLike[str]],
     output: str | PathLike[str],
     *,
-    tool: Literal["i++", "icpx"] = "i++",
+    tool: Literal["i++", "icpx", "aoc"] = "i++",
     device: str = "",
     clock: str | None = None,
     simulation: bool = False,
@@ -47,16 +70,23 @@ def synthesise(
 
     `device` and `clock` are spelt as on a command line. Raises CompileError for a fault in the input.
     """
-    from headrace.build import flow
+    from headrace.build import flow, opencl
     from headrace.build.log import Log
     from headrace.build.options import Mode, Product
-    from headrace.cli import icpx, ipp
+    from headrace.cli import aoc, icpx, ipp
 
-    read_options = {"i++": ipp.read_options, "icpx": icpx.read_options}[tool]
-    options = read_options([*flags, *(str(Path(source)) for source in sources)])
+    read_options = {"i++": ipp.read_options, "icpx": icpx.read_options, "aoc": aoc.read_options}[tool]
+    words = [*flags, *(str(Path(source)) for source in sources)]
+    options = read_options(words)
     options.output, options.mode = Path(output), Mode.SIMULATION
-    options.product = Product.PROGRAM if simulation else Product.PROJECT
+    options.product = Product.PROGRAM if simulation else Product.EARLY_IMAGE if tool == "aoc" else Product.PROJECT
     options.device, options.clock = device or options.device, clock or options.clock
+    simulating, for_device, for_clock = _SPELLINGS[tool]
+    words += (f"{flag}={value}" for flag, value in ((for_device, device), (for_clock, clock)) if value)
+    options.command = (tool, simulating, *words, "-o", str(output))  # what `advise` repeats
     log = Log(echo=False)
-    flow.run(options, log)
+    if isinstance(options, opencl.KernelOptions):
+        opencl.run(options, log)
+    else:
+        flow.run(options, log)
     return Result(options.project, options.program if simulation else None, tuple(log.messages))

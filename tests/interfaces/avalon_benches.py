@@ -102,10 +102,13 @@ async def lookup(dut):
         await table.write(2, 0x77777777)
         await table.write(5, 0x77777777)
         await ClockCycles(dut.clock, 2)
+        starting = True
         for cycle in range(12):
             await FallingEdge(dut.clock)
-            dut.start.value, dut.avs_table_write.value = cycle == 0, cycle == delay
+            dut.start.value, dut.avs_table_write.value = starting, cycle == delay
             dut.avs_table_address.value, dut.avs_table_byteenable.value, dut.avs_table_writedata.value = word, 1, 0xEE
+            await RisingEdge(dut.clock)
+            starting &= dut.busy.value == 1
         found = int(await table.read(2)), int(await table.read(5))
         either_order = [(0x01020304, 0x77777777), (0x010203EE, 0x77777777)]
         assert found in (either_order if word == 2 else [(0x01020304, 0x777777EE)]), (word, delay)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from support.commands import HEADRACE, succeed
@@ -27,7 +29,13 @@ int main() {
   queue.single_task<class Send>([=] {
     for (int i = 0; i < 64; i++) Samples::write(data[i]);
   });
-  queue.single_task<class Keep>([=] { data[0] = Samples::read(); });
+  queue.single_task<class Keep>([=] {
+    [[intel::max_replicates(1)]] int table[64];
+    for (int i = 0; i < 64; i++) table[i] = Samples::read();
+    int total = 0;
+    for (int i = 0; i < 64; i++) total += table[i] * table[i * i % 64];
+    data[0] = total;
+  });
 }
 """
 
@@ -46,6 +54,32 @@ def test_each_loop_of_a_flattened_nest_is_at_its_own_line(opencl):
     outer, inner = ({"file": ODD_NAME, "line": line} for line in (2, 3))
     assert listed == [(outer, 0, "pipelined", 1), (inner, 1, "merged", 1)]
     assert f"loop at {ODD_NAME}:3: II 1" in printed
+
+
+def test_intels_tree_of_loops_nests_them(opencl):
+    (kernel,) = json.loads((opencl[0] / "reports/lib/json/loops.json").read_text())["children"]
+    (outer,) = kernel["children"]
+    (inner,) = outer["children"]
+    assert (inner["data"][:2], inner["debug"]) == (["Yes", "1"], [[{"filename": ODD_NAME, "line": 3}]])
+
+
+def test_a_report_of_the_first_release_opens_whole(tmp_path):
+    def holds(whole, part):
+        if isinstance(part, dict):
+            return all(holds(whole[key], value) for key, value in part.items() if key != "bottleneck")
+        if isinstance(part, list):
+            return len(whole) == len(part) and all(map(holds, whole, part))
+        return part is None or whole == part
+
+    reports = shutil.copytree(Path(__file__).with_name("stored"), tmp_path / "old.prj/reports")
+    (reports / "report.html").touch()
+    report = json.loads(succeed(tmp_path, "report", "--json", "old").stdout)
+    assert holds(report, json.loads((reports / "report.json").read_text()))
+    run = report["designs"][0]["kernels"][0]["loops"][0]["measured"]
+    stalls = {stall["kind"]: stall["cycles"] for stall in run["stalls"]}
+    assert (run["iterations"], run["cycles"], stalls) == (16004, 16667, {"memory": 216, "dependence": 117})
+    assert "16,685 cycles simulated" in succeed(tmp_path, "report", "old").stdout
+    assert "class Scale" in (reports / "report.html").read_text()
 
 
 def test_markup_in_a_name_or_a_comment_stays_text(opencl, browser_page):
@@ -80,7 +114,7 @@ def test_optimisation_records_are_yaml(opencl):
     assert (first["Pass"], first["Function"], first["DebugLoc"]["File"]) == ("pipeline", "rows", ODD_NAME)
 
 
-def test_sycl_places_are_the_users_and_its_tables_are_what_hls4ml_reads(tmp_path):
+def test_a_sycl_project_has_the_users_places_hls4mls_tables_and_advice(tmp_path):
     (tmp_path / "main.cpp").write_text(SYCL)
     succeed(tmp_path, "icpx", "-fintelfpga", "-Xshardware", "-fsycl-link=early", "main.cpp", "-o", "pipes.report")
     reports = tmp_path / "pipes.report.prj/reports"
@@ -94,5 +128,8 @@ def test_sycl_places_are_the_users_and_its_tables_are_what_hls4ml_reads(tmp_path
     )
     rows = {row["name"]: row["data"] for row in summary}
     assert rows["Available"] == ["974400", "1948800", "7110", "4510", "24360"] and rows["Total"][0] > 0
-    assert {block["ii"] for block in blocks if "lt" in block} == {"1"}
+    assert {block["ii"] for block in blocks if "lt" in block} == {"1", "2"}
     assert fit["quartusFitClockSummary"]["nodes"][0]["clock fmax"] == "TBD"
+
+    advice = succeed(tmp_path, "advise", "--no-simulation", "pipes.report").stdout
+    assert "+    [[intel::max_replicates(4)]] int table[64];" in advice and "II 2 -> 1" in advice

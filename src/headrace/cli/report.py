@@ -31,7 +31,9 @@ def find_project(words: Sequence[str]) -> Path:
     """The folder that the one word names, or the one beside the program that it names."""
     if len(words) != 1:
         raise CompileError(NOWHERE, "name one project folder", "a build with `-o NAME` makes NAME.prj")
-    for candidate in (Path(f"{words[0]}.prj"), Path(words[0]), Path(f"{words[0].rpartition('.')[0]}.prj")):
+    stem = words[0].rpartition(".")[0]
+    of_image = [stem] if stem and words[0].endswith((".aocx", ".aocr")) else []
+    for candidate in map(Path, (f"{words[0]}.prj", words[0], *of_image, f"{stem}.prj")):
         if candidate.is_dir():
             return candidate
     raise CompileError(NOWHERE, f"there is no project '{words[0]}'", "an emulation build makes none; build for an FPGA")

@@ -2,11 +2,11 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from headrace.build.log import Log
 from headrace.build.outputs import install_file, workspace
 from headrace.cli.flags import Flag, Form, choose, parse
 from headrace.cli.report import find_project
@@ -69,10 +69,11 @@ def main(words: Sequence[str]) -> None:
         "designs": [],
     }
     designs = [(design, _sources(project, design["name"])) for design in load_report(project)["designs"]]
-    output = project / "reports" / "synthesis.json"
+    output, log = project / "reports" / "synthesis.json", Log()
     with workspace(output) as scratch:
         for design, sources in designs:
-            figures = {device: _measure(design, sources, device, request) for device in request.devices}
+            with log.step(f"synthesising {sources.top}"):
+                figures = {device: _measure(design, sources, device, request, log) for device in request.devices}
             results["designs"].append({"name": sources.top, **figures})
             if not request.as_json:
                 print(sources.top, *_describe(figures, design["family"]), sep="\n", flush=True)
@@ -95,7 +96,7 @@ def _sources(project: Path, top: str) -> Sources:
     return Sources(top, core.parent, [name for name in kinds if name.lower().endswith((".v", ".sv"))])
 
 
-def _measure(design: Design, sources: Sources, device: str, request: _Request) -> Json:
+def _measure(design: Design, sources: Sources, device: str, request: _Request, log: Log) -> Json:
     module = synthesis.map_to_cells(sources, FLOWS[device])
     figures = synthesis.count_cells(synthesis.cell_kinds(module), FLOWS[device])
     if device != "ecp5" or not request.routes:
@@ -106,7 +107,7 @@ def _measure(design: Design, sources: Sources, device: str, request: _Request) -
         report = synthesis.route(module, sources.top, part, design["target_mhz"], request.seed)
     except CompileError as error:  # The area of a design that does not fit is still worth having.
         advice = f"it has no routed clock rate on {part}; --no-route skips the attempt"
-        print(Diagnostic("warning", NOWHERE, error.diagnostic.message, advice), file=sys.stderr)
+        log.say([Diagnostic("warning", NOWHERE, error.diagnostic.message, advice)])
         return figures
     return figures | {
         "part": part,

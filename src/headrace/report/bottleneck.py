@@ -36,7 +36,8 @@ def _loops(design: Design) -> list[tuple[Kernel, Loop]]:
 def _measured_fault(kernel: Kernel, loop: Loop) -> str:
     run, latency = loop["measured"], loop["latency"] or 0
     assert run
-    if run["stalls"] and run["lost"] > _NOTABLE * run["cycles"]:
+    spent_on_ii = run["iterations"] * ((loop["ii"] or 1) - 1) if loop["limit"]["kind"] != "request" else 0
+    if run["stalls"] and run["lost"] > max(_NOTABLE * run["cycles"], spent_on_ii):
         return f"loses {run['lost'] / run['cycles']:.0%} of its cycles to stalls: {run['stalls'][0]['summary']}"
     if loop["ii"] != 1:
         return _schedule(kernel, loop)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from headrace.report.model import Design, Kernel, Report, Resources, built_loops
+from headrace.report.model import Design, Kernel, Place, Report, Resources, built_loops
 
 _AVAILABLE = {
     "MAX10": Resources(luts=49_760, registers=49_760, dsps=144, block_rams=182),
@@ -49,6 +49,7 @@ def intel_files(report: Report, interface: str) -> dict[str, str]:
     documents = {
         "area": area,
         "loop_attr": {"nodes": functions},
+        "loops": {"columns": ["", "Pipelined", "II", "Speculated iterations"], "children": list(_loop_trees(report))},
         "quartus": _NO_FIT,
         "summary": {"estimatedResources": {"columns": ["Function Name", *_COLUMNS], "children": resources}},
     }
@@ -119,8 +120,30 @@ def _blocks(design: Design, kernel: Kernel) -> Iterator[dict[str, object]]:
             **({"lt": str(loop["latency"])} if loop["latency"] else {}),
             "pl": "Yes" if loop["ii"] else "No",
             "tc": str(loop["trips"] or "n/a"),
-            "debug": [[{"filename": where["file"], "line": where["line"]}]] if (where := loop["place"]) else [],
+            "debug": _debug(loop["place"]),
         }
+
+
+def _loop_trees(report: Report) -> Iterator[dict[str, object]]:
+    for kernel in (kernel for design in report["designs"] for kernel in design["kernels"]):
+        levels: list[list[dict[str, object]]] = [[]]
+        for loop in kernel["loops"]:
+            del levels[loop["depth"] + 1 :]
+            levels.append([])
+            levels[-2].append(
+                {
+                    "name": loop["label"],
+                    "data": ["Yes" if loop["ii"] else "No", str(loop["ii"] or "n/a"), "n/a"],
+                    "debug": _debug(loop["place"]),
+                    "details": [{"type": "text", "text": loop["limit"]["summary"]}],
+                    "children": levels[-1],
+                }
+            )
+        yield {"name": kernel["name"], "data": ["", "", ""], "debug": _debug(kernel["place"]), "children": levels[0]}
+
+
+def _debug(place: Place | None) -> list[list[dict[str, object]]]:
+    return [[{"filename": place["file"], "line": place["line"]}]] if place else []
 
 
 def _row(resources: Resources) -> list[int]:

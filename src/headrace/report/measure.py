@@ -144,9 +144,12 @@ class _Ledger:
             summary = f"'{pipe['name']}'{at(self._place(wait))} waits for words to be {'sent' if reads else 'taken'}"
             return _stall("outside", pipe["name"], self._place(wait), f"{summary} outside the kernels")
         theirs = sum((self.waits[loop["label"]] for loop in built_loops(self.kernels[other])), Counter[_Wait]())
-        if 2 * theirs.total() < self.waits[chain[0].loop][chain[0]]:
+        # A pipe is never full and empty at once, so the partner's waits on others explain this one better.
+        elsewhere = Counter({each: count for each, count in theirs.items() if each.subject != pipe["name"]})
+        enough = (each for each in (elsewhere, theirs) if 2 * each.total() >= self.waits[chain[0].loop][chain[0]])
+        if not (likely := next(enough, None)):
             return self._slow_partner(self.kernels[other], pipe, reads)
-        onward = theirs.most_common(1)[0][0]
+        onward = likely.most_common(1)[0][0]
         if onward not in chain:
             chain.append(onward)
             return None
@@ -181,7 +184,13 @@ class _Ledger:
             summary = f"memory bandwidth: {title} is {min(busy, 1):.0%} busy, most of all with {_access(heaviest)}"
             advice = "use neighbouring addresses, keep reused data on chip, or give the pointers separate ports"
             return _stall("bandwidth", port["name"], heaviest["place"], summary, advice)
-        access = _access(unit) if len(here) < 2 else f"an access{at(unit['place'])}"
+        steps = {step["what"] for step in self.loops[wait.loop]["limit"]["steps"]}
+        if needed := [each for _, each in here if _verb(each) in steps and each["kind"] == "load"]:
+            summary = f"each iteration waits for {title} to answer {_access(needed[0])}"
+            advice = "keep that data on chip; or, if no iteration stores what another loads, use restrict or ivdep"
+            return _stall("memory", port["name"], needed[0]["place"], summary, advice)
+        names = " or ".join(dict.fromkeys(f"'{each['pointer']}'" for _, each in here))
+        access = _access(unit) if len(here) < 2 else f"an access to {names}{at(unit['place'])}"
         summary = f"{access} waits for {title}"
         return _stall("memory", port["name"], unit["place"], f"{summary} (latency {counted(port['latency'], 'cycle')})")
 
@@ -204,7 +213,12 @@ def _shared(cycles: int, waits: Counter[_Wait]) -> Counter[_Wait]:
 
 
 def _access(unit: Unit) -> str:
-    return f"the {'load from' if unit['kind'] == 'load' else 'store to'} '{unit['pointer']}'{at(unit['place'])}"
+    return f"the {_verb(unit)}{at(unit['place'])}"
+
+
+def _verb(unit: Unit) -> str:
+    """As a step of a limit has it."""
+    return f"{'load from' if unit['kind'] == 'load' else 'store to'} '{unit['pointer']}'"
 
 
 def _beats(design: Design, profile: dict[str, Any]) -> dict[str, list[tuple[int, Unit]]]:

@@ -216,7 +216,9 @@ def _port(port: Port) -> Sequence[str]:
     figures = ""
     if run := port["measured"]:
         figures = f"{counted(run['beats'], 'word')}, {run['busy']:.0%} busy"
-        if port["max_burst"] > 1 and run["bursts"]:
+        if port["max_burst"] > 1 and run["bursts"] == run["beats"] > 0:
+            figures += ", one at a time"
+        elif port["max_burst"] > 1 and run["bursts"]:
             figures += f", bursts of {run['beats'] / run['bursts']:.1f} words out of {port['max_burst']}"
     return port["name"], str(port["bits"]), str(port["latency"]), figures
 

@@ -96,6 +96,7 @@ class Proposer:
         if limit["kind"] == "port":
             yield from self._reshape(kernel, limit["subject"])
         ordered = limit["kind"] == "memory_dependence" or (not loop["ii"] and loop["latency"] is not None)
+        ordered |= limit["kind"] == "recurrence" and any(each["method"] == "forward" for each in loop["aliasing"])
         if (ordered and not limit["certain"]) or any(stall["kind"] == "dependence" for stall in stalls):
             yield from self._promise_independence(kernel, loop)
         if limit["kind"] in ("recurrence", "exit_test", "memory_dependence"):

@@ -105,10 +105,10 @@ Json design_profile(const System &system) {
                                      {"subject", counter.subject}, {"loop", counter.loop},
                                      {"offset", counter.offset}, {"count", count}}));
   }
-  return Json::object({{"name", system.bench.design.name}, {"period_ps", system.bench.design.period_ps},
-                       {"cycles", system.running_cycles}, {"clock_cycles", system.bench.cycle},
-                       {"timeline_step", system.timeline_step}, {"kernels", kernels}, {"probes", probes},
-                       {"pipes", pipes}, {"ports", ports}, {"counters", counters}});
+  return Json::object({{"name", system.bench.design.name}, {"cycles", system.running_cycles},
+                       {"clock_cycles", system.bench.cycle}, {"timeline_step", system.timeline_step},
+                       {"kernels", kernels}, {"probes", probes}, {"pipes", pipes}, {"ports", ports},
+                       {"counters", counters}});
 }
 
 }  // namespace
