@@ -142,7 +142,7 @@ def _expect_line_hits(loop: Loop, graph: Graph) -> None:
     """A load that decides whether to step on, as in a merge, mostly stays in its line. It stalls when it does not."""
     loads = [node for node in loop.body if node.op is Op.LOAD and is_off_chip(node) and not _is_unbuffered(node, loop)]
     for load in loads if len(loads) <= _MOST_WALKERS else ():
-        recurs = load in backward_slice(list(load.inputs), graph.timing)
+        recurs = load in backward_slice([load.args[0]], graph.timing) and not load.attr.forwarded
         if recurs and extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph):
             graph.timing[load] = graph.timing[load]._replace(latency=LINE_HIT_CYCLES + has_answer_queue(load))
 
