@@ -5,13 +5,9 @@ Needs MPFR's headers and the package's `synth` extra.
 """
 
 import argparse
-import json
 import re
-import subprocess
 import sys
 import tempfile
-from fnmatch import fnmatch
-from math import ceil
 from pathlib import Path
 
 from headrace.build.hardware import synthesise
@@ -19,11 +15,10 @@ from headrace.frontend.operators import SIGNATURES, Variant, load_operators
 from headrace.ir.parser import parse_design
 from headrace.targets.devices import find_target
 from headrace.toolchain.cache import cached
+from headrace.toolchain.synthesis import FLOWS, Sources, cell_kinds, count_cells, map_to_cells
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.accuracy import build_checker, build_library, measure
-
-YOSYS = "import sys; from pyosys import libyosys as y; y.run_pass(sys.argv[1], y.Design())"
 
 
 def build_hardware(name, variant):
@@ -48,23 +43,16 @@ def build_hardware(name, variant):
 
 
 def area(files, top, folder):
-    """ALUTs, DSP blocks and M10K blocks on Cyclone V. An inverter counts as an ALUT."""
+    """ALUTs, DSP blocks and M10K blocks on Cyclone V."""
     (folder / "all.v").write_text("".join(files.values()))
-    flow = f"synth_intel_alm -family cyclonev -noiopad -noclkbuf -top {top}"
-    script = f"read_verilog -sv all.v; {flow}; tee -o cells.json stat -json"
-    subprocess.run([sys.executable, "-c", YOSYS, script], cwd=folder, capture_output=True, check=True)
-    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-
-    def count(pattern):
-        return sum(number for kind, number in cells.items() if fnmatch(kind, f"MISTRAL_{pattern}"))
-
-    dsps = count("MUL27X27") + ceil(count("MUL18X18") / 2) + ceil(count("MUL9X9") / 3)
-    return count("ALUT*") + count("NOT"), dsps, count("M10K")
+    flow = FLOWS["cyclonev"]
+    found = count_cells(cell_kinds(map_to_cells(Sources(top, folder, ["all.v"]), flow)), flow)
+    return found["aluts"], found["dsps"], found["m10ks"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default=".*")
+    parser.add_argument("pattern", nargs="?", default=".*f(32|64).*")
     parser.add_argument("--vectors", type=int, default=100_000)
     parser.add_argument("--no-area", action="store_true", help="skip synthesis, which takes most of the time")
     parser.add_argument("--daz", action="store_true", help="errors then include the flushed subnormals")

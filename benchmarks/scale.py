@@ -1,12 +1,10 @@
 """Prints how the time and memory of a build to RTL grow with the design: each shape at one size, and ten times it."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
+
+from suite import headrace, print_row
 
 DESIGNS = Path(__file__).resolve().parent / "scale.cpp"
 SIZES = {
@@ -20,21 +18,11 @@ SIZES = {
 """The values of COUNT for each design of scale.cpp."""
 
 
-class Cost(NamedTuple):
-    seconds: float
-    """Of CPU, in every process of the build, so that a busy machine gives the same figure."""
-    megabytes: float
-    """The peak of the largest process."""
-
-
-def build(name: str, count: int) -> Cost:
+def build(name: str, count: int) -> tuple[float, float]:
     flags = ["-march=CycloneV", "--simulator", "none", f"-D{name.upper()}", f"-DCOUNT={count}"]
     with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen([sys.executable, "-m", "headrace", "i++", *flags, DESIGNS], cwd=folder)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{name} does not build at size {count}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        cost = headrace(Path(folder), "i++", *flags, DESIGNS)
+    return cost.cpu_seconds, cost.megabytes
 
 
 def main() -> None:
@@ -46,10 +34,9 @@ def main() -> None:
     for name in arguments.names or SIZES:
         smaller = None
         for size in (each * arguments.times for each in SIZES[name]):
-            cost = build(name, size)
+            cost = seconds, megabytes = build(name, size)
             growth = [f"{new / old:.1f}" for new, old in zip(cost, smaller, strict=True)] if smaller else ["", ""]
-            cells = name, f"{size:,}", f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", *growth
-            print(f"| {' | '.join(cells)} |", flush=True)
+            print_row(name, f"{size:,}", f"{seconds:.1f}", f"{megabytes:.0f}", *growth)
             smaller = cost
 
 

@@ -1,38 +1,30 @@
-// A compressed-row product whose row lengths, from 0 to 31, come from memory.
-#include <sycl/ext/intel/fpga_extensions.hpp>
-#include <sycl/sycl.hpp>
+#include "cl_host.h"
 
-#include <cstdio>
+#include <algorithm>
+#include <random>
 
-constexpr int kRows = 640, kColumns = 500, kEntries = kRows / 32 * (31 * 32 / 2);
+int main(int argc, char **argv) {
+  const cl_int rows = 640, cols = 500;
+  std::mt19937 rng(108);
+  // Each length from 0 to 31 occurs 20 times, in random order.
+  std::vector<int> length(rows);
+  for (int r = 0; r < rows; r++) length[r] = r % 32;
+  for (int r = rows - 1; r > 0; r--) std::swap(length[r], length[rng() % (r + 1)]);
 
-int main() {
-  sycl::queue q(sycl::ext::intel::fpga_simulator_selector_v);
-  auto words = [&](int count) { return sycl::malloc_shared<int>(count, q); };
-  int *start = words(kRows + 1), *column = words(kEntries), *value = words(kEntries);
-  int *x = words(kColumns), *y = words(kRows);
-  start[0] = 0;
-  for (int r = 0; r < kRows; r++) start[r + 1] = start[r] + r * 13 % 32;
-  for (int e = 0; e < kEntries; e++) column[e] = e * 271 % kColumns, value[e] = e * 31 % 2001 - 1000;
-  for (int c = 0; c < kColumns; c++) x[c] = c * 77 % 2001 - 1000;
-
-  const int rows = kRows, columns = kColumns;
-  q.single_task<class Product>([=]() [[intel::kernel_args_restrict]] {
-     int local[1024];
-     for (int c = 0; c < columns; c++) local[c] = x[c];
-     for (int r = 0; r < rows; r++) {
-       int sum = 0;
-       for (int e = start[r]; e < start[r + 1]; e++) sum += value[e] * local[column[e]];
-       y[r] = sum;
-     }
-   }).wait();
-
-  bool ok = true;
-  for (int r = 0; r < kRows; r++) {
-    int sum = 0;
-    for (int e = start[r]; e < start[r + 1]; e++) sum += value[e] * x[column[e]];
-    ok &= y[r] == sum;
+  std::vector<cl_int> x(cols), start(1, 0), column, value, want(rows);
+  for (cl_int &v : x) v = int(rng() % 2001) - 1000;
+  for (int r = 0; r < rows; r++) {
+    for (int e = 0; e < length[r]; e++) {
+      column.push_back(rng() % cols);
+      value.push_back(int(rng() % 2001) - 1000);
+      want[r] += value.back() * x[column.back()];
+    }
+    start.push_back(column.size());
   }
-  std::puts(ok ? "PASSED" : "FAILED");
-  return !ok;
+
+  clh::Host h(argc, argv);
+  cl_mem y = h.buffer(std::vector<cl_int>(rows, -1));
+  h.task(h.kernel("spmv", h.buffer(start), h.buffer(column), h.buffer(value), h.buffer(x), y, rows, cols));
+  h.finish();
+  return clh::verdict(clh::same(h.read<cl_int>(y, rows), want));
 }

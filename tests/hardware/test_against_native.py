@@ -1,17 +1,13 @@
 """The emitted Verilog against native execution, under random stalls."""
 
-import json
-import tomllib
 from pathlib import Path
 
 import pytest
 from support.commands import succeed
 
+from benchmarks.suite import KERNELS
 from fuzz import loops
 from fuzz.loop_programs import generate
-
-KERNELS = Path(__file__).parents[2] / "benchmarks" / "kernels"
-IDEALS = tomllib.loads((KERNELS / "kernels.toml").read_text())
 
 
 def test_guards_keep_colliding_accesses_in_order(tmp_path):
@@ -41,9 +37,7 @@ def test_generated_loop_nests(first, tmp_path):
     ],
 )
 def test_cycles_stay_near_the_ideal(name, ratio, tmp_path):
-    kernel = IDEALS[name]
-    mode = ["-march=CycloneV"] if kernel["tool"] == "i++" else ["-fintelfpga", "-Xssimulation"]
-    succeed(tmp_path, kernel["tool"], *mode, *kernel.get("flags", []), KERNELS / f"{name}.cpp", "-o", "design")
-    assert "PASSED" in succeed(tmp_path, "./design", HEADRACE_PROFILE="profile.json").stdout
-    assert kernel["ideal"] <= json.loads((tmp_path / "profile.json").read_text())["cycles"] <= ratio * kernel["ideal"]
-    assert "PASSED" in succeed(tmp_path, "./design", "colliding", HEADRACE_STALL_SEED="3").stdout
+    kernel = KERNELS[name]
+    kernel.build(tmp_path)
+    assert kernel.ideal <= kernel.run(tmp_path) <= ratio * kernel.ideal
+    assert kernel.run(tmp_path, "colliding", HEADRACE_STALL_SEED="3") > kernel.ideal
