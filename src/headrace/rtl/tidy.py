@@ -156,7 +156,7 @@ class TidyModule:
         if all(isinstance(arg, Const) for arg in args):
             return self._share(logic(op, width, tuple(args), low))
         # Lint objects to a comparison that can go only one way.
-        if op is Op.ULT and (is_const(last, 0) or is_const(first, -1)):
+        if op is Op.ULT and (first is last or is_const(last, 0) or is_const(first, -1)):
             return self._share(LOW)
         if op in (Op.SUB, Op.XOR) and first is last:
             return self._zero(width)
