@@ -61,6 +61,14 @@ def gradual():
     return np.tile(np.sum(cells, axis=0), 5)
 
 
+def tree():
+    for number, sums in enumerate(DATA.reshape(-1, 32).copy()):
+        for step in (4, 2) if number % 2 else (2,):
+            sums[:step] += sums[step : 2 * step]
+        sums[:2] += np.arange(32, dtype=np.uint32).reshape(-1, 2).sum(axis=0, dtype=np.uint32)
+        yield sums
+
+
 def main():
     host = Host()
     program = host.load(sys.argv[1])
@@ -71,11 +79,12 @@ def main():
         ("rotations", (64,), None, list(rotations())),
         ("between", (32,), (8,), between()),
         ("lanes", (64,), (16,), lanes()),
-        ("wide", (512,), (16,), DATA + 1),
+        ("wide", (512,), (16,), [*DATA[:509] + 1, 0, 0, 0]),
         ("tallies", (64,), None, tallies()),
         ("copies", (16,), (8,), [DATA[group + 3 * (19 - item)] for group in range(2) for item in range(8)]),
         *(("product", (16, 16), (4, 4), tiles(rounds), np.int32(rounds)) for rounds in (0, 1, 4)),
         ("gradual", (20,), (4,), gradual()),
+        ("tree", (512,), (32,), list(tree())),
         ("units", (250, 2), (10, 1), [*(DATA[:500] + np.arange(500) % 250 // 10), *[0] * 12]),
     ]
     times = {}

@@ -80,7 +80,7 @@ SIZE(16) __attribute__((num_simd_work_items(4))) KERNEL(lanes) {
 
 SIZE(16) __attribute__((num_simd_work_items(8))) KERNEL(wide) {
   const int id = get_global_id(0);
-  out[id] = in[id] + 1;
+  if (id < 509) out[id] = in[id] + 1;
 }
 
 // Work-items take turns with one private array, and with one counter.
@@ -131,6 +131,21 @@ SIZE(4) KERNEL(gradual) {
     SYNC;
   }
   out[get_global_id(0)] = sum;
+}
+
+// All three phases write the array, and the loop's trips depend on the group.
+SIZE(32) KERNEL(tree) {
+  __local uint sums[32];
+  const uint id = get_local_id(0);
+  for (uint word = id; word < 32; word += 32) sums[word] = in[get_group_id(0) * 32 + word];
+  SYNC;
+  for (uint step = 2 << get_group_id(0) % 2; step > 1; step /= 2) {
+    if (id < step) sums[id] += sums[id + step];
+    SYNC;
+  }
+  atomic_add(&sums[id % 2], id);
+  SYNC;
+  out[get_global_id(0)] = sums[id];
 }
 
 __attribute__((num_compute_units(3))) KERNEL(units) {

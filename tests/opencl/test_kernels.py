@@ -20,6 +20,7 @@ def test_ndrange(tmp_path, march):
         assert times["overlap"] / CYCLE_NS < 480 + 2 * 40 + latency
         assert times["wide"] / CYCLE_NS < 512 / 8 + latency
         assert times["product"] / CYCLE_NS < 256 * 4 + 3 * 16 + 2 * latency
+        assert times["tree"] / CYCLE_NS < 512 * 1.5 + 3 * 32 + latency
         assert times["units"] / CYCLE_NS < 500 / 3 + 2 * latency
         run_host(tmp_path, HERE / "launches.py", "ndrange.aocx", HEADRACE_STALL_SEED="3")
 

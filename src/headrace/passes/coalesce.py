@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+from headrace.analysis.conditions import Conditions
 from headrace.analysis.dependence import RECENT, Dependences, extent
 from headrace.analysis.ranges import Ranges
 from headrace.diagnostics import Diagnostic, remark
 from headrace.ir.design import Port
-from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
-from headrace.ir.region import Region, inner_loops
+from headrace.ir.nodes import MEMORY_OPS, PURE_OPS, Loop, Node, Op
+from headrace.ir.region import Region, backward_slice, inner_loops
 from headrace.passes.rewrite import Rewriter
 
 
@@ -34,6 +35,7 @@ class _Group:
     """Accesses in program order, each with its offset from the first."""
 
     members: list[tuple[Node, int]]
+    loop: Loop
     between: list[Node] = field(default_factory=list)
     """The other accesses since the first member that a merge could reorder."""
 
@@ -81,7 +83,7 @@ def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> 
             if group is not home and Op.STORE in (node.op, group.members[0][0].op):
                 group.between.append(node)
         if home is None and not node.attr.atomic and node not in alone:
-            open_groups = [*open_groups[-31:], _Group([(node, 0)])]
+            open_groups = [*open_groups[-31:], _Group([(node, 0)], loop)]
             yield open_groups[-1]
 
 
@@ -100,9 +102,8 @@ def _offset_within(group: _Group, node: Node, loop: Loop, dependences: Dependenc
     offset = dependences.offset(first, node)
     if offset.terms:
         return None
-    # The address comes from the first member. Where that may not run, an index that wraps would make it wrong.
-    is_anchored = dependences.conditions.implies(node.guard, first.guard)
-    if not is_anchored and (node.op is Op.LOAD or offset.bits < node.args[0].width):
+    is_apart = node.op is Op.LOAD and not dependences.conditions.implies(node.guard, first.guard)
+    if is_apart and (node.attr.volatile or any(each.op not in PURE_OPS for each in _work_for([node], first, loop))):
         return None
     stride = dependences.stride(loop, node)
     repeats = any(
@@ -117,6 +118,13 @@ def _offset_within(group: _Group, node: Node, loop: Loop, dependences: Dependenc
     return offset.constant if high - low <= room else None
 
 
+def _work_for(loads: list[Node], first: Node, loop: Loop) -> list[Node]:
+    """What the addresses and guards of some loads need, from `first` on."""
+    later = loop.body[loop.body.index(first) :]
+    needed = backward_slice([each for load in loads for each in load.inputs], set(later))
+    return [node for node in later if node in needed]
+
+
 class _Coalescer(Rewriter):
     """A merged load stands where the first member did, and a merged store where the last did."""
 
@@ -124,19 +132,22 @@ class _Coalescer(Rewriter):
         super().__init__()
         self.group_of = {node: group for group in groups for node, _ in group.members}
         self.loaded: dict[_Group, Node] = {}
+        self.conditions = Conditions()
 
     def copy_effect(self, node: Node, guard: Node) -> Node | None:
         if node not in self.group_of:
             return super().copy_effect(node, guard)
         b, group = self.b, self.group_of[node]
         (first, _), (low, high) = group.members[0], group.span()
-        address = b.add(self.value(first.args[0]), low)
+        leaders = {n: at for n, at in group.members if n is first or not self.conditions.implies(n.guard, first.guard)}
         aligns = [_alignment(member.attr.align, at - low) for member, at in group.members]
         align = max(aligns) if all(member.guard is first.guard for member, _ in group.members) else min(aligns)
         if node is first and node.op is Op.LOAD:
             speculative = first.attr.speculative or any(each.guard is not first.guard for each, _ in group.members)
             access = replace(first.attr, align=align, speculative=speculative)
-            self.loaded[group] = b.effect(Op.LOAD, 8 * (high - low), (address,), access, guard)
+            self.copy_all(_work_for(list(leaders), first, group.loop))
+            guard = b.any_of(map(self.guard_of, leaders))
+            self.loaded[group] = b.effect(Op.LOAD, 8 * (high - low), (self.address(leaders, low),), access, guard)
         if node.op is Op.LOAD:
             return b.slice(self.loaded[group], 8 * (dict(group.members)[node] - low), node.width)
         if node is group.members[-1][0]:
@@ -148,8 +159,14 @@ class _Coalescer(Rewriter):
                     data[place] = value if enables[place] is b.false else b.select(when, value, data[place])
                     enables[place] = b.any_of([enables[place], when])
             mask = [b.concat(enables)] if len(set(enables)) > 1 else []
-            b.effect(Op.STORE, 0, (address, b.concat(data), *mask), replace(node.attr, align=align), b.any_of(enables))
+            args = (self.address(leaders, low), b.concat(data), *mask)
+            b.effect(Op.STORE, 0, args, replace(node.attr, align=align), b.any_of(enables))
         return None
+
+    def address(self, leaders: dict[Node, int], low: int) -> Node:
+        """Some leader runs whenever a member does. The index of a lower one that does not may have wrapped below 0."""
+        highest = max(leaders, key=leaders.__getitem__)
+        return self.b.add(self.value(highest.args[0]), low - leaders[highest])
 
 
 def _alignment(align: int, offset: int) -> int:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import product
 
 from headrace.analysis.dependence import promised_apart
-from headrace.ir.nodes import MEMORY_OPS, PURE_OPS, Loop, LoopHints, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, PURE_OPS, Ivdep, Loop, LoopHints, Node, Op, walk
 from headrace.ir.region import Region, count_uses, inner_loops
 from headrace.passes.rewrite import Rewriter
 
@@ -29,7 +29,8 @@ def merged_hints(outer: Loop) -> LoopHints:
         if a is not b
     )
     holds = len(inner) == 1 and not may_meet
-    promises = tuple(each for each in outer.hints.ivdep if holds and not each.safelen and each in inner[0].hints.ivdep)
+    lasting = (each for each in outer.hints.ivdep if not each.safelen)
+    promises = tuple(each for each in lasting if (holds and each in inner[0].hints.ivdep) or _is_kept(each, outer))
     every = [outer, *inner]
     return replace(
         outer.hints,
@@ -44,6 +45,18 @@ def merged_hints(outer: Loop) -> LoopHints:
         history=tuple(dict.fromkeys(line for each in every for line in each.hints.history)),
         merged=(*outer.hints.merged, *(place for each in inner for place in (each.location, *each.hints.merged))),
     )
+
+
+def _is_kept(promise: Ivdep, outer: Loop) -> bool:
+    """Whether only one inner loop reaches the pointer that a promise names, and promises as much."""
+    users = [
+        node
+        for node in outer.body
+        if any(n.op in MEMORY_OPS and promise.array in (p.name for p in n.attr.pointers) for n in walk([node]))
+    ]
+    if len(users) != 1 or not isinstance(users[0], Loop):
+        return False
+    return users[0].hints.work_items or promise in users[0].hints.ivdep
 
 
 class _Flattener(Rewriter):

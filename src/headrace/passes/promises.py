@@ -11,14 +11,18 @@ from headrace.passes.rewrite import Rewriter
 
 
 def mark_private_arrays(region: Region) -> None:
-    """An array that only one loop uses may be declared in it. It is one RAM all the same, whatever `ivdep` says."""
+    """An array that only one loop uses may be declared in it. It is one RAM all the same, whatever `ivdep` says.
+
+    One that a promise names is declared outside it.
+    """
     everywhere = memory_accesses(region.body)
     for loop in region.loops():
         if loop.hints.ivdep or loop.hints.work_items:
             inside = memory_accesses(loop.body)
             confined = [memory for memory, nodes in inside.items() if len(nodes) == len(everywhere[memory])]
             own = [memory for memory in confined if not (memory.persistent or memory.exposed)]
-            loop.attr = replace(loop.hints, private=tuple(memory.name for memory in own))
+            named = {promise.array for promise in loop.hints.ivdep}
+            loop.attr = replace(loop.hints, private=tuple(each.name for each in own if each.name not in named))
 
 
 def fence_tasks(region: Region, design: Design) -> Region:

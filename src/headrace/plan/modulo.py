@@ -23,6 +23,7 @@ _MOST_BYPASS_STRETCH = 2.0
 """A bypass halves II at best."""
 _MOST_SAVED = 2
 _MOST_ROUNDS = 24
+_REACHES = (1, 3, 6, 12, 24)
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,20 @@ class ModuloScheduler:
                 failed, obstacle = middle, outcome
             else:
                 ii, found = middle, outcome
+        if not found.with_optional:
+            found = self._tightened(found, stretches * (ii == least_ii))
         self._sink(found)
         return ModuloSchedule(ii, found.finish(), obstacle)
+
+    def _tightened(self, loose: Placer, stretches: list[float]) -> Placer:
+        """Guarded accesses as close together as they will go, for fewer comparators and shorter stalls."""
+        longest = max(loose.finish().longest_path, self.graph.costs.budget)
+        fitting = stretches if longest > self.graph.costs.budget else []
+        for reach in _REACHES:
+            placer = self._place_all(Placer(self.graph, loose.ii, reach=reach), self.components[True], fitting)
+            if isinstance(placer, Placer) and placer.finish().longest_path <= longest:
+                return placer
+        return loose
 
     def _attempt(self, ii: int, stretches: list[float]) -> Placer | Obstacle:
         ways: list[tuple[bool, list[float]]] = [(strict, []) for strict in self.components]

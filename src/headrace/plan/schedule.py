@@ -34,8 +34,9 @@ class Schedule:
 class Placer:
     """Fills a schedule. With an `ii`, resources are reserved modulo it."""
 
-    def __init__(self, graph: Graph, ii: int | None, with_optional: bool = True) -> None:
-        self.graph, self.ii, self.with_optional = graph, ii, with_optional
+    def __init__(self, graph: Graph, ii: int | None, with_optional: bool = True, reach: int = 0) -> None:
+        """Optional edges hold only for iterations at least `reach` apart."""
+        self.graph, self.ii, self.with_optional, self.reach = graph, ii, with_optional, reach
         self.schedule = Schedule()
         self.cause: dict[Node, Edge] = {}
         """The edge that held each node back."""
@@ -69,7 +70,7 @@ class Placer:
             after = self.schedule.ready[edge.source] + (not self.is_bypass(edge))
         else:
             after = self.schedule.start[edge.source] + edge.cycles
-        return after - edge.distance * (self.ii or 0)
+        return after - max(edge.distance, self.reach * edge.optional) * (self.ii or 0)
 
     def is_bypass(self, edge: Edge) -> bool:
         return edge.target in self.bypasses and edge.source is edge.target.args[1]

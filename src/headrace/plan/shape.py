@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from headrace.analysis.induction import exact_trips
 from headrace.analysis.ranges import Ranges
-from headrace.diagnostics import Diagnostic
+from headrace.diagnostics import Diagnostic, Location
 from headrace.faults import optional
 from headrace.ir.design import Design
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
@@ -138,8 +138,9 @@ class _Shaper:
         if merge is None:
             return "it has nothing to overlap"
         plan = merge.trial.plan
-        promised = any(each.hints.ivdep or each.hints.work_items for each in inner)
-        if promised and any(is_off_chip(hazard.later) for hazard in plan.hazards):
+        promised = [set(map(_site, each.body)) for each in inner if each.hints.ivdep or each.hints.work_items]
+        pairs = [{_site(each.earlier), _site(each.later)} for each in plan.hazards if is_off_chip(each.later)]
+        if any(pair <= sites for pair in pairs for sites in promised):
             return "ivdep covers one run of the loop inside it, so each run ends before the next starts"
         if merge.trial.score.collides > any(self.best[each].score.collides for each in inner):
             return "merged with the loops inside it, its memory accesses would keep colliding"
@@ -225,6 +226,11 @@ def _must_be_sequential(loop: Loop) -> str:
     if len(volatile) > 1 and any(node.args[0] not in varying for node in volatile):
         return "volatile accesses to fixed addresses, as to a device's registers, keep their order"
     return ""
+
+
+def _site(node: Node) -> tuple[Op, Location]:
+    """What a node has in common with its copies."""
+    return node.op, node.location
 
 
 def _nest(loop: Loop, body: list[Node]) -> Region:

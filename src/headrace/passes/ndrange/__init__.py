@@ -3,9 +3,10 @@
 from headrace.diagnostics import remark
 from headrace.ir.design import Design, Kernel, Memory
 from headrace.ir.ndrange import ID_OPERATOR
-from headrace.ir.nodes import PIPE_OPS, Loop, Op, walk
+from headrace.ir.nodes import PIPE_OPS, Op, walk
 from headrace.passes.ndrange.lanes import widen
 from headrace.passes.ndrange.loops import add_loops
+from headrace.passes.ndrange.prepare import prepare
 from headrace.passes.ndrange.units import fork
 from headrace.passes.registers import memory_accesses
 
@@ -14,13 +15,11 @@ def lower_work_items(design: Design) -> None:
     for kernel in design.kernels:
         local = _local_memories(kernel)
         if "ndrange" in kernel.attributes:
-            (calls,) = kernel.process.body
-            assert isinstance(calls, Loop)
+            calls = prepare(kernel)
             lanes = _lanes(kernel, design)
             calls = widen(calls, lanes, local) if lanes > 1 else calls
-            units = [
-                add_loops(calls, kernel, lanes, unit, local) for unit in range(int(kernel.attributes["ndrange"][2]))
-            ]
+            count = int(kernel.attributes["ndrange"][2])
+            units = [add_loops(calls, kernel, lanes, unit, local, design) for unit in range(count)]
             kernel.process.body = [fork(kernel, units, design) if len(units) > 1 else units[0]]
     design.functions.pop(ID_OPERATOR, None)
 

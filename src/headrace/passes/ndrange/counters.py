@@ -81,15 +81,16 @@ class Counters:
         ids, _ = self._odometer(self.global_size, ID_BITS, self.b.true, "global_id")
         return [self.b.add(offset, each) for offset, each in zip(self.offset, ids, strict=True)]
 
-    def group(self, step: Node) -> tuple[Group, Node]:
-        """It moves after each iteration with `step`. Also whether that leaves the last group."""
+    def group(self, step: Node, at_once: bool = False) -> tuple[Group, Node]:
+        """It moves after each iteration with `step`, or `at_once`. Also whether that leaves the last group."""
         b = self.b
-        ids, steps = self._odometer(self.num_groups, ID_BITS, step, "group_id")
+        ids, steps = self._odometer(self.num_groups, ID_BITS, step, "group_id", at_once)
         origin = [b.carried(self.offset[d], f"origin_{d}") for d in _DIMENSIONS]
         for d, each in enumerate(origin):
             b.carry(
                 each, b.select(steps[d + 1], self.offset[d], b.select(steps[d], b.add(each, self.local_size[d]), each))
             )
+        origin = [each.args[1] for each in origin] if at_once else origin
         ids[0] = b.add(ids[0], self.first_group)
         present = b.binary(Op.ULT, ids[0], self.all_groups) if self.units > 1 else b.true
         return Group(tuple(ids), tuple(origin), present), steps[-1]
@@ -115,10 +116,12 @@ class Counters:
         b.carry(last, b.select(step, b.select(last, only, b.equals(value, b.add(b.resize(size, bits), -2))), last))
         return value, b.all_of([step, last])
 
-    def _odometer(self, sizes: list[Node], bits: int, step: Node, name: str) -> tuple[list[Node], list[Node]]:
+    def _odometer(
+        self, sizes: list[Node], bits: int, step: Node, name: str, at_once: bool = False
+    ) -> tuple[list[Node], list[Node]]:
         ids, steps = [], [step]
         for dimension, size in enumerate(sizes):
             value, wraps = self.count(size, bits, steps[-1], f"{name}_{dimension}")
-            ids.append(self.b.resize(value, ID_BITS))
+            ids.append(self.b.resize(value.args[1] if at_once and value.args else value, ID_BITS))
             steps.append(wraps)
         return ids, steps

@@ -1,6 +1,6 @@
 """Copies a phase into a loop, as the work of whichever work-item that loop has come to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from headrace.ir.design import Access, Memory
@@ -24,8 +24,17 @@ class Shared:
     """Whether each loop with a barrier is in its first iteration."""
 
 
+@dataclass(frozen=True)
+class Copy:
+    """The copy of a memory that a phase uses."""
+
+    number: Node
+    claims: Sequence[Node] = ()
+    """If the copies are banks, whether it is each of them."""
+
+
 class Item(Rewriter):
-    """It is number `index` in its group, and uses the `copy` of each memory that has several."""
+    """It is number `index` in its group."""
 
     def __init__(
         self,
@@ -33,11 +42,11 @@ class Item(Rewriter):
         ids: Mapping[int, Node],
         present: Node | None = None,
         index: Node | None = None,
-        copy: Callable[[Memory], Node] | None = None,
+        copies: Mapping[Memory, Copy] | None = None,
     ) -> None:
         super().__init__()
         self.b = shared.counters.b
-        self.shared, self.ids, self.index, self.copy_of = shared, ids, index, copy
+        self.shared, self.ids, self.index, self.copies = shared, ids, index, copies or {}
         self.storage, self.plan = shared.storage, shared.storage.plan
         self.guard = present or self.b.true
 
@@ -95,7 +104,12 @@ class Item(Rewriter):
         parts = [args[0]] if access.space.depth > 1 else []
         if placement.per_item:
             parts.append(b.resize(self.index, self.shared.counters.index_bits))
-        if placement.copy_bits and self.copy_of:
-            parts.append(b.resize(self.copy_of(access.space), placement.copy_bits))
-        address = b.resize(b.concat(parts), placement.memory.address_bits)
-        return b.effect(op, width, (address, *args[1:]), replace(access, space=placement.memory), guard)
+        copy = self.copies.get(access.space, Copy(b.false))
+        if placement.copy_bits:
+            parts.append(copy.number)
+        address = b.resize(b.concat(parts or [b.false]), placement.banks[0].address_bits)
+        made = [
+            b.effect(op, width, (address, *args[1:]), replace(access, space=bank), b.all_of([claim, guard]))
+            for bank, claim in zip(placement.banks, copy.claims or [b.true], strict=True)
+        ]
+        return b.choose(copy.number, made) if width else made[0]

@@ -7,21 +7,22 @@ loop over the groups holds a loop over the work-items for each phase.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from headrace.ir.design import Kernel, Memory
+from headrace.ir.design import Design, Kernel, Memory
 from headrace.ir.ndrange import GEOMETRY, GLOBAL_ID
-from headrace.ir.nodes import MEMORY_OPS, Loop, LoopHints, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
 from headrace.passes.ndrange.counters import Counters, Group
 from headrace.passes.ndrange.item import Item, Shared
 from headrace.passes.ndrange.overlap import Overlap
 from headrace.passes.ndrange.phases import GroupLoop, Phase, Phases
+from headrace.passes.ndrange.places import Places
 from headrace.passes.ndrange.storage import Storage
 from headrace.passes.ndrange.variation import id_of, is_launch
 from headrace.passes.rewrite import noted
 from headrace.passes.simplify import Simplifier
 
 
-def add_loops(calls: Loop, kernel: Kernel, lanes: int, unit: int, local: set[Memory]) -> Loop:
-    """A new loop over the calls, for one compute unit."""
+def add_loops(calls: Loop, kernel: Kernel, lanes: int, unit: int, local: set[Memory], design: Design) -> Loop:
+    """A new loop over the calls, for one compute unit. Any pipe that it needs joins the design."""
     b, plan = Simplifier(), Phases([node for node in calls.body if not is_launch(node)])
     call, finish = filter(is_launch, calls.body)
     b.location = calls.location
@@ -32,8 +33,10 @@ def add_loops(calls: Loop, kernel: Kernel, lanes: int, unit: int, local: set[Mem
     note = "the loop over work-items" + (f", {lanes} at a time" if lanes > 1 else "")
     if len(plan.phases) == 1 and not plan.group_loops:
         _flat(shared, plan.phases[0], note)
-    elif (overlap := Overlap(shared)).is_possible():
+    elif (places := Places(storage)).are_possible():
+        overlap = Overlap(shared, places, f"{kernel.process.name}_{unit}")
         overlap.build(note)
+        design.pipes += overlap.pipes
     elif plan.phases:
         _Nest(shared, note).build()
     b.location = finish.location
@@ -75,8 +78,8 @@ class _Nest:
 
     def build(self) -> None:
         b, counters = self.b, self.counters
-        self.shared.storage.place(counters, lambda _: 0)
-        b.open_loop(noted(LoopHints(), "the loop over work-groups"))
+        self.shared.storage.place(counters, lambda _: 0, lambda _: False)
+        b.open_loop(noted(self.shared.storage.promises_across_groups(), "the loop over work-groups"))
         _, more = counters.trips(counters.total_groups)
         self._steps(self.plan.steps, counters.group(b.true)[0])
         b.close_loop(more)
@@ -89,6 +92,8 @@ class _Nest:
                 self._group_loop(step, group, vote)
             else:
                 vote = None if step.idle else self._phase(step, group)
+                if step.fenced:
+                    self.b.effect(Op.FENCE, 0, (), None)
         return vote
 
     def _phase(self, phase: Phase, group: Group) -> Node | None:

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from headrace.ir.ndrange import GLOBAL_ID, GROUP_ID
 from headrace.ir.nodes import DIVISIONS, EFFECT_OPS, PURE_OPS, Loop, Node, Op, walk
 from headrace.ir.region import defined_in
-from headrace.passes.ndrange.variation import id_of, is_barrier, varying
+from headrace.passes.ndrange.variation import id_of, is_barrier, is_fence, varying
 
 
 @dataclass(eq=False)
@@ -24,6 +25,8 @@ class Phase:
     """At its end, the value to put in the slot of each carried value or result."""
     vote: Node | None = None
     """A condition that the group follows if any of its work-items has it."""
+    fenced: bool = False
+    """Whether the barrier after it is also a fence, which the group then needs only once."""
 
     @property
     def idle(self) -> bool:
@@ -51,6 +54,9 @@ class Phases:
         self.loop_of = {carried: loop for loop in self.group_loops for carried in loop.carried}
         self.recomputed: set[Node] = set()
         """Pure nodes that no phase owns. Each that needs one computes it."""
+        effects = [node for node in walk(work) if node.op in EFFECT_OPS or node.op is Op.LOOP]
+        self.fences = {one for one, other in pairwise(effects) if is_fence(one) and is_barrier(other)}
+        """Those that belong to a barrier."""
         self.steps = self._cut(work, ())
         self.phases = [phase for phase in _phases(self.steps) if not phase.idle]
         self.slots: dict[Node, list[Phase]] = {}
@@ -78,6 +84,8 @@ class Phases:
         for node in body:
             if is_barrier(node):
                 parted = occupied
+            elif node in self.fences:
+                phase.fenced = True
             elif isinstance(node, Loop) and node in self.group_loops:
                 phase.nodes += waiting
                 steps += [self._group_loop(node, body, phase), phase := Phase(conditions)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from headrace.diagnostics import CompileError
 from headrace.ir.design import Memory
-from headrace.ir.nodes import MEMORY_OPS, Ivdep, LoopHints, Op
+from headrace.ir.nodes import MEMORY_OPS, Ivdep, LoopHints, Op, walk
 from headrace.passes.ndrange.counters import Counters
 from headrace.passes.ndrange.phases import Phase, Phases
 
@@ -17,14 +17,16 @@ _MOST_PRIVATE_BITS = 8 << 26
 class Placement:
     """A memory with room for each work-item of a group, for each group in flight, or both."""
 
-    memory: Memory
+    banks: tuple[Memory, ...]
     per_item: bool
     copy_bits: int
+    """How many bits of an address number the copy. None do if the copies are banks."""
 
 
 class Storage:
     def __init__(self, plan: Phases, local: set[Memory], atomics: bool) -> None:
         self.plan, self.local, self.atomics = plan, local, atomics
+        self.port_atomics = any(node.op in MEMORY_OPS and node.attr.atomic for node in walk(plan.work))
         self.slots = {
             node: Memory(f"{node.name or 'value'}_of_item{number}", node.width, 1, location=node.location)
             for number, node in enumerate(plan.slots)
@@ -46,7 +48,9 @@ class Storage:
     def writers(self, memory: Memory) -> list[Phase]:
         return [phase for phase, writes in self.users[memory].items() if writes]
 
-    def place(self, counters: Counters, copy_bits: Callable[[Memory], int]) -> None:
+    def place(
+        self, counters: Counters, copy_bits: Callable[[Memory], int], is_banked: Callable[[Memory], bool]
+    ) -> None:
         outermost = set(self.plan.steps)
         for memory, users in self.users.items():
             per_item = memory not in self.local and (len(users) > 1 or not outermost.issuperset(users))
@@ -56,17 +60,25 @@ class Storage:
             if depth * memory.word_bits > _MOST_PRIVATE_BITS:
                 message = f"'{memory.name}' lives across a barrier, and {counters.most_items} copies are too large"
                 raise CompileError(memory.location, message, "state a smaller 'max_work_group_size'")
-            if per_item or bits:
-                self.placements[memory] = Placement(replace(memory, depth=depth << bits), per_item, bits)
+            if is_banked(memory):
+                banks = (replace(memory, name=f"{memory.name}_copy{each}", depth=depth) for each in range(1 << bits))
+                self.placements[memory] = Placement(tuple(banks), per_item, 0)
+            elif per_item or bits:
+                self.placements[memory] = Placement((replace(memory, depth=depth << bits),), per_item, bits)
 
     def promises(self, phases: Sequence[Phase], one_group: bool, repeated: Collection[Phase] = ()) -> LoopHints:
         """For a loop over the work-items of one group or of many, in which each comes once but to `repeated` phases."""
-        if self.atomics:
+        if any(node.op in MEMORY_OPS and node.attr.atomic for phase in phases for node in phase.effects):
             return LoopHints()
         written = {memory for memory, users in self.users.items() if any(map(users.get, phases))}
-        reused = {memory.name for memory in written - (self.local | self.placements.keys() if one_group else set())}
+        placed = self.placements.keys() - self.local
+        unshared = placed | (set() if self.atomics else self.local) if one_group else set()
+        reused = {memory.name for memory in written - unshared}
         if len(phases) == 1 and not reused and not repeated:
-            return LoopHints(work_items=True)
+            outside = self.local | set(self.slots.values())  # Naming them shows that they outlive the loop.
+            return LoopHints(
+                work_items=True, ivdep=tuple(Ivdep(0, m.name) for m in self.users if m in written & outside)
+            )
         users: dict[str, set[Phase]] = defaultdict(set)
         for phase in phases:
             for node in (each for each in phase.effects if each.op in MEMORY_OPS):
@@ -76,3 +88,9 @@ class Storage:
                         reused.add(each.name)
         apart = (name for name, each in users.items() if len(each) == 1 and name not in reused)
         return LoopHints(ivdep=tuple(Ivdep(0, name) for name in apart))
+
+    def promises_across_groups(self) -> LoopHints:
+        """For the loop over the groups, which share nothing off chip but through atomics."""
+        nodes = [] if self.port_atomics else [node for node in walk(self.plan.work) if node.op in MEMORY_OPS]
+        names = dict.fromkeys(pointer.name for node in nodes for pointer in node.attr.pointers)
+        return LoopHints(ivdep=tuple(Ivdep(0, name) for name in names))

@@ -17,6 +17,10 @@ def is_barrier(node: Node) -> bool:
     return node.op is Op.FENCE and node.attr == BARRIER
 
 
+def is_fence(node: Node) -> bool:
+    return node.op is Op.FENCE and not is_barrier(node)
+
+
 def is_launch(node: Node) -> bool:
     """Whether a node takes the kernel's call or returns from it."""
     return node.op in (Op.READ, Op.WRITE) and node.attr.role in (PipeRole.CALL, PipeRole.RETURN)

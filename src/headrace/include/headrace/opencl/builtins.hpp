@@ -112,7 +112,6 @@ template <class, class T> void prefetch(T *, ulong) {}
 // Channel operations keep their order without a fence, as do the accesses to an on-chip memory.
 template <class>
 void mem_fence(uint flags) {
-  constexpr uint kGlobalFence = 2;
   if (flags & kGlobalFence) hr_fence();
 }
 

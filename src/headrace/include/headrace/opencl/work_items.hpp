@@ -8,6 +8,8 @@ namespace headrace::opencl {
 // Every function that asks about its work-item gets an Item as a hidden first argument.
 using namespace ndrange;
 
+constexpr uint32_t kGlobalFence = 2;
+
 template <Body *body>
 void run_single(const void *arguments, Triple compute_id) {
   Item item;
@@ -38,7 +40,10 @@ inline uint64_t get_local_id(const Item *item, uint32_t d) { return item->local_
 inline uint64_t get_group_id(const Item *item, uint32_t d) { return item->group_id.at(d, 0); }
 inline uint32_t get_compute_id(const Item *item, uint32_t d) { return item->compute_id.at(d, 0); }
 
-inline void barrier(const Item *item, uint32_t) {
+inline void barrier(const Item *item, [[maybe_unused]] uint32_t flags) {
+#ifndef HEADRACE_EMULATION
+  if (flags & kGlobalFence) hr_fence();
+#endif
   if (!item->alone) hr_suspend_work_item(item->fiber);
 }
 
