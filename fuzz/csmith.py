@@ -1,4 +1,7 @@
-"""Compares Csmith programs as native code, as imported, after the passes, and as Verilog under random stalls."""
+"""Compares Csmith programs as native code with the interpreter, as imported and after the passes.
+
+With --verilog, it compares the Verilog under random stalls, and uses the interpreter only to place a wrong result.
+"""
 
 import argparse
 import os
@@ -50,6 +53,9 @@ def check(text: str, seed: int, folder: Path, verilog: bool) -> Verdict:
     try:
         if (expected := native_answer(path)) is None:
             return Verdict("left out")
+        stage = "verilog"
+        if verilog and (simulated := _simulate(path, [f"-march={device}", "--clock", clock], seed)) == expected:
+            return Verdict("ok")
         stage = "import"
         design = _import(path)
         if (answer := _interpret(design, seed)) == expected:
@@ -57,8 +63,7 @@ def check(text: str, seed: int, folder: Path, verilog: bool) -> Verdict:
             plan_design(design, find_target(device, clock))
             answer = _interpret(design, seed)
         if answer == expected and verilog:
-            stage = "verilog"
-            answer = _simulate(path, [f"-march={device}", "--clock", clock], seed)
+            stage, answer = "verilog", simulated
     except CompileError as error:
         return Verdict("refused", str(error))
     except subprocess.CalledProcessError as error:
@@ -84,7 +89,7 @@ def _interpret(design: Design, seed: int) -> int:
 
 def _simulate(path: Path, target: list[str], seed: int) -> int:
     build = [sys.executable, "-m", "headrace", "i++", *target, *_FLAGS, path.name, "-o", "simulation"]
-    environment = os.environ | {"HEADRACE_STALL_SEED": str(seed + 1), "HEADRACE_SHORT_RUN": "1"}
+    environment = os.environ | {"HEADRACE_STALL_SEED": str(seed + 1), "HEADRACE_SHORT_RUN": "1", "HEADRACE_DEBUG": "1"}
     for command in (build, ["./simulation"]):
         done = subprocess.run(
             command, cwd=path.parent, env=environment, capture_output=True, text=True, timeout=_SECONDS, check=True
