@@ -41,7 +41,20 @@ component void chain(ihc::stream_in<unsigned> &in, ihc::stream_out<unsigned> &ou
   }}
 }}
 
+component unsigned fan(unsigned x, bool dawdle) {{
+  unsigned sum = 0;
+#pragma unroll
+  for (int i = 0; i < 8; i++) sum += lengthy(x + i) * (i + 1);
+  if (dawdle) sum += varying(x) - varying(x + 7);
+  return sum;
+}}
+
 int main(int count, char **) {{
+  unsigned sums[20];
+  for (unsigned x = 0; x < 20; x++) ihc_hls_enqueue(&sums[x], fan, x, count > 1 && x % 3);
+  ihc_hls_component_run_all(fan);
+  for (unsigned x = 0; x < 20; x++) if (sums[x] != 36 * x + 204 - 7 * (count > 1 && x % 3)) return 3;
+
   ihc::stream_in<unsigned> in;
   ihc::stream_out<unsigned> out;
   for (unsigned i = 0; i < {CALLS}; i++) in.write(i * 1001);
@@ -52,7 +65,7 @@ int main(int count, char **) {{
 
 
 def function(name, module, latency, stall_free):
-    fixed = "yes" if stall_free else "no"
+    fixed, effects = ("yes" if each else "no" for each in (stall_free, name == "instant"))
     parameter = f'<PARAMETER name="LATENCY" value="{latency}"/>' if stall_free else ""
     signals = "".join(
         f'<AVALON port="{port}" type="{port}"/>' for port in ["clock", "resetn", "ivalid", "iready", "ovalid", "oready"]
@@ -60,7 +73,7 @@ def function(name, module, latency, stall_free):
     return f"""<FUNCTION name="{name}" module="{module}">
       <ATTRIBUTES><IS_STALL_FREE value="{fixed}"/><IS_FIXED_LATENCY value="{fixed}"/>
         <EXPECTED_LATENCY value="{latency}"/><CAPACITY value="1"/>
-        <HAS_SIDE_EFFECTS value="yes"/><ALLOW_MERGING value="no"/>{parameter}</ATTRIBUTES>
+        <HAS_SIDE_EFFECTS value="{effects}"/><ALLOW_MERGING value="no"/>{parameter}</ATTRIBUTES>
       <INTERFACE>{signals}<INPUT port="x" width="27"/><OUTPUT port="y" width="27"/></INTERFACE>
       <REQUIREMENTS><FILE name="modules.sv"/></REQUIREMENTS></FUNCTION>"""
 
@@ -83,6 +96,11 @@ def program(tmp_path_factory):
     return folder / "chain"
 
 
+def cycles(program):
+    profile = json.loads((program.parent / "chain.prj/reports/profile.json").read_text())
+    return {design["name"]: design["cycles"] for design in profile["designs"]}
+
+
 @pytest.mark.parametrize("seed", [None, 1, 2])
 @pytest.mark.parametrize("arguments", [[], ["dawdle"]], ids=["stall-free", "stallable"])
 def test_results(program, arguments, seed):
@@ -91,4 +109,9 @@ def test_results(program, arguments, seed):
 
 def test_stall_free_modules_take_a_call_in_every_cycle(program):
     ipp.run(program)
-    assert json.loads((program.parent / "chain.prj/reports/profile.json").read_text())["cycles"] < CALLS + 60
+    assert cycles(program)["chain"] < CALLS + 60
+
+
+def test_calls_with_no_side_effects_run_side_by_side(program):
+    ipp.run(program)
+    assert cycles(program)["fan"] < 20 + 40

@@ -80,9 +80,11 @@ def _modules(units: Sequence[DeviceUnit]) -> list[str]:
 
 def _import_options(units: Sequence[DeviceUnit], options: Options) -> ImportOptions:
     library = {
-        function.name: LibraryFunction(function.latency, tuple(p.bits for p in function.inputs), function.output.bits)
+        each.name: LibraryFunction(
+            each.latency, tuple(p.bits for p in each.inputs), each.output.bits, each.side_effects
+        )
         for unit in units
-        for function in unit.library
+        for each in unit.library
     }
     # A source compiled with the flag has it on each operation, where a pragma can overrule it.
     return ImportOptions(library=library, reassociate=options.reassociate and not options.sources)

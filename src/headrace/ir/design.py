@@ -117,6 +117,11 @@ class Pipe:
     """On a pipe of answers, the cycles to expect after the request is written to `request`."""
     request: Pipe | None = None
 
+    @property
+    def is_unordered(self) -> bool:
+        """Whether it leads to or from a library function with no side effects, whose calls keep no order."""
+        return "unordered" in self.attributes
+
 
 @dataclass(frozen=True)
 class Operator:

@@ -73,6 +73,8 @@ def _check_ports(plan: LoopPlan) -> None:
 def _check_pipes(plan: LoopPlan) -> None:
     start, conditions = plan.schedule.start, Conditions()
     for a, b in combinations([node for node in plan.nodes if node.op in PIPE_OPS], 2):
+        if (a.attr.is_unordered or b.attr.is_unordered) and a.attr not in (b.attr, b.attr.request):
+            continue
         reads = isinstance(plan, Pipeline) and a.op is b.op is Op.READ
         may_meet = a.attr is not b.attr and (reads or {a.op, b.op} <= {Op.TRY_READ, Op.TRY_WRITE})
         if start[b] < start[a] + (not may_meet):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from headrace.analysis.conditions import Conditions
-from headrace.ir.design import Memory
+from headrace.ir.design import Memory, Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.plan.costs import Costs, Timing
 
@@ -89,18 +89,29 @@ class Graph:
         """Pipe operations and fences happen one after another, so that none waits for a later one.
 
         Conditional reads that meet in one stage, as a merge needs, still do: the earlier word waits in a register.
+        The call of a library function with no side effects waits only for itself.
         """
         earlier: list[Node] = []
+        requests: dict[Pipe | None, Node] = {}
+        last_answers: dict[Pipe | None, Node] = {}
         for node in nodes:
             if node.op not in PIPE_OPS and node.op is not Op.FENCE:
+                continue
+            if node.op is Op.READ and node.attr.request in requests:
+                self.add(Edge(requests[node.attr.request], node, node.attr.latency + 2))
+                last_answers[node.attr.request] = node
+            elif node.op is Op.WRITE:
+                requests[node.attr] = node
+                if node.attr in last_answers:  # Unrolled copies of a call share its instance.
+                    self.add(Edge(last_answers[node.attr], node, 1))
+            if node.op in PIPE_OPS and node.attr.is_unordered:
                 continue
             for other in reversed(earlier):
                 if not self.conditions.exclusive(other.guard, node.guard):
                     reads = reads_may_meet and all(each.op is Op.READ and each.guard for each in (other, node))
                     polls = {other.op, node.op} <= {Op.TRY_READ, Op.TRY_WRITE}
                     together = (reads or polls) and other.attr is not node.attr
-                    answers = node.op is Op.READ and node.attr.request is other.attr
-                    self.add(Edge(other, node, node.attr.latency + 2 if answers else int(not together)))
+                    self.add(Edge(other, node, int(not together)))
                     if not together and other.guard in (None, node.guard):
                         break
             earlier.append(node)

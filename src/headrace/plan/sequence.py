@@ -161,7 +161,7 @@ def _order_effects(body: list[Node], graph: Graph, dependences: Dependences) -> 
 
 def _is_signal(node: Node) -> bool:
     """Whether `keep_pipe_order` orders it among its like."""
-    return node.op in PIPE_OPS or node.op is Op.FENCE
+    return (node.op in PIPE_OPS and not node.attr.is_unordered) or node.op is Op.FENCE
 
 
 def _spaces(node: Node) -> dict[Memory | Port, bool]:

@@ -62,6 +62,8 @@ class Channels:
         request = world.new_pipe(f"{call.callee}_request", sum(function.argument_bits), builder.location)
         answer = world.new_pipe(f"{call.callee}_answer", function.result_bits, builder.location)
         answer.latency, answer.request = function.latency, request
+        if not function.side_effects:
+            request.attributes = answer.attributes = {"unordered": ()}
         world.design.library_calls.append(LibraryCall(call.callee, function.argument_bits, request, answer))
         self._effect(Op.WRITE, request, words, guard)
         word = self._effect(Op.READ, answer, [], guard)

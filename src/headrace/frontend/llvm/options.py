@@ -11,6 +11,7 @@ class LibraryFunction:
     latency: int
     argument_bits: tuple[int, ...]
     result_bits: int
+    side_effects: bool = False
 
 
 @dataclass(frozen=True)

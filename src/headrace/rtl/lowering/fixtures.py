@@ -75,12 +75,15 @@ class Fixtures:
         """Returns the operation's value."""
         ports, shared = self._ends[node.attr, _writes(node)]
         answer = ports["ready" if word else "valid"]
-        turn = ~any_of(stage.refusals) if node.op is Op.READ else HIGH
-        shared.uses.append(_Use(stage.valid & guard, stage.willing & guard & turn, (word,) if word else ()))
+        # A library's pipes answer from registers, so any number of them can hold a stage and then move together.
+        joins = node.attr.is_unordered
+        turn = ~any_of(stage.refusals) if node.op is Op.READ and not joins else HIGH
+        enable = (stage.fire if joins else stage.willing) & guard & turn
+        shared.uses.append(_Use(stage.valid & guard, enable, (word,) if word else ()))
         if node.op in (Op.READ, Op.WRITE):
-            stage.refusals.append(guard & ~answer)
+            (stage.stalls if joins else stage.refusals).append(blocked := guard & ~answer)
             kind = ProbeKind.BLOCKED_WRITE if word else ProbeKind.BLOCKED_READ
-            self.probe(kind, stage.valid & turn & stage.refusals[-1], node.location, loop, node.attr.name)
+            self.probe(kind, stage.valid & turn & blocked, node.location, loop, node.attr.name)
         else:
             kind = ProbeKind.FAILED_WRITE if word else ProbeKind.FAILED_READ
             self.probe(kind, stage.fire & guard & ~answer, node.location, loop, node.attr.name)

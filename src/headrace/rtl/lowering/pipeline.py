@@ -36,7 +36,7 @@ class PipelineHardware:
         self.queue_empty = {each.first: self.module.wire(f"{self.name}_queue_empty", 1) for each in plan.segments[1:]}
         self.path = Datapath(plan, fixtures, self.stages, self.advance, entry.stable)
         self.interlocks = Interlocks(self.path, dict(self.queue_empty))
-        self._reads = [node for node in self.loop.body if node.op is Op.READ]
+        self._reads = [node for node in self.loop.body if node.op is Op.READ and not node.attr.is_unordered]
         self.units: dict[Node, Unit] = {}
         self.latest: dict[Node, Signal] = {}
         """For each carried value, the register that ends with its last `next`, or its first if the loop is skipped."""
@@ -91,7 +91,7 @@ class PipelineHardware:
         start = self.plan.schedule.start[node]
         if is_off_chip(node):
             self.units[node] = Unit(node, self.path)
-        elif node.op is Op.READ and self._is_followed(node):
+        elif node in self._reads and self._is_followed(node):
             guard = self.path.value(node.guard, start)
             self.path.define(node, self.fixtures.early_read(node, self.stages[start], guard, self.plan.label))
         elif node.op in PIPE_OPS:
