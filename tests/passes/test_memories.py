@@ -4,7 +4,7 @@ from headrace.ir.interpreter import Interpreter
 from headrace.ir.parser import parse_design
 from headrace.ir.region import Region
 from headrace.passes.memories import split_into_banks
-from headrace.passes.registers import memory_accesses
+from headrace.passes.registers import memory_accesses, promote_to_registers
 
 PAIRS = f"""
 pipe @in width=5 role=input
@@ -33,3 +33,28 @@ def test_an_aligned_access_may_fall_on_any_row_of_its_bank():
     machine.feed("in", [3, 4])
     machine.run()
     assert machine.drain("out") == [0x0706, 0x0908]
+
+
+def test_an_array_that_is_written_whole_needs_no_ram():
+    stores = "".join(f"%w{at} = add %word, {at}:32\nstore @line, {at}:4, %w{at}\n" for at in range(16))
+    design = parse_design(f"""
+        pipe @in width=32 role=input
+        pipe @out width=32 role=output
+        memory @line word_bits=32 depth=16
+        process @pick {{
+          loop {{
+            %word = read @in
+            {stores}
+            %index:4 = slice %word low=4
+            %picked = load @line, %index
+            write @out, %picked
+          }} while 1
+        }}
+    """)
+    (process,) = design.processes
+    process.body = promote_to_registers(Region(process.body)).body
+    assert not memory_accesses(process.body)
+    machine = Interpreter(design)
+    machine.feed("in", [0x130, 0xF1])
+    machine.run()
+    assert machine.drain("out") == [0x133, 0x100]

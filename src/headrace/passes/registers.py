@@ -10,6 +10,8 @@ from headrace.passes.rewrite import Rewriter
 _SMALL_WORDS, _SMALL_BITS = 8, 256
 """An array up to this size costs less in registers and multiplexers than in a RAM block."""
 _SMALL_TABLE_WORDS = 32
+_LINE_BITS = 1024
+"""An array that is written whole needs no decoder, and a RAM would take a cycle for each word."""
 
 
 def memory_accesses(body: Iterable[Node]) -> dict[Memory, list[Node]]:
@@ -48,7 +50,11 @@ def _belongs_in_registers(memory: Memory, accesses: list[Node]) -> bool:
         return memory.depth <= _SMALL_TABLE_WORDS
     if memory.origin:
         return memory.depth <= 2
-    return memory.depth <= _SMALL_WORDS and memory.depth * memory.word_bits <= _SMALL_BITS
+    bits = memory.depth * memory.word_bits
+    indexed = [node.op for node in accesses if node.args[0].op is not Op.CONST]
+    if Op.STORE not in indexed and bits * len(indexed) <= _LINE_BITS:
+        return True
+    return memory.depth <= _SMALL_WORDS and bits <= _SMALL_BITS
 
 
 class _Promoter(Rewriter):
