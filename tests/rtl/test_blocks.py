@@ -71,6 +71,7 @@ def test_load_unit_under_stalls(tmp_path, index):
     requests, lines = [(20, 18), (5, 3), (1, 1), (17, 2), (2, 17)][index % 5]
     parameters = dict(zip(SHAPE, SHAPES[index], strict=True)) | {"REQUESTS": requests, "LINES": lines}
     parameters["BUFFERED"] = (index + 1) % 2
+    parameters["LATE"] = 2 * (parameters["BUFFERED"] and parameters["LINE_BYTES"] >= 8 * parameters["ALIGN"])
     lint("load_unit", **parameters)
     assert simulate(tmp_path, "load_unit", LATENCY=1 + index % 3, **parameters)["lines"] > 0
 

@@ -13,6 +13,7 @@ from headrace.targets.timing import DELAYS
 _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
+_EARLY_RANKS = 4
 _WIDE_LINE_BYTES = 32
 LINE_HIT_CYCLES = 2
 """From a request to a load unit to its answer, if it has the line."""
@@ -44,12 +45,12 @@ class Costs:
             case Op.CALL:
                 return self.operators[node.attr.name]
             case Op.LOAD if isinstance(node.attr.space, Port):
-                picking = d.lut if has_answer_queue(node) else d.ram_read + d.lut
+                picking = d.lut + (d.shifter(late_ranks(node), node.width) if has_answer_queue(node) else d.ram_read)
                 return Timing(load_latency(node.attr.space) + has_answer_queue(node), d.reduction(128), picking)
             case Op.LOAD:
-                return Timing(1, d.lut, d.ram_read)
+                return Timing(1, d.lut + d.ram_wire, d.ram_read)
             case Op.STORE:
-                return Timing(0, d.reduction(64) if isinstance(node.attr.space, Port) else d.lut)
+                return Timing(0, d.reduction(64) if isinstance(node.attr.space, Port) else d.lut + d.ram_wire)
             case Op.READ | Op.TRY_READ | Op.TRY_WRITE | Op.WRITE:
                 return Timing(0, d.gate, d.lut)
             case Op.CARRIED | Op.RESULT | Op.LOOP | Op.FENCE | Op.PARAM:
@@ -83,6 +84,12 @@ class Costs:
 def has_answer_queue(load: Node) -> bool:
     """Picking a few bytes from a wide line takes a cycle of its own."""
     return line_bytes(load) >= max(_WIDE_LINE_BYTES, 4 * extent(load))
+
+
+def late_ranks(load: Node) -> int:
+    """The ranks of multiplexers that come after that queue, since only a few fit between the lines' RAM and it."""
+    ranks = (line_bytes(load) // min(load.attr.align, line_bytes(load)) - 1).bit_length()
+    return max(0, ranks - _EARLY_RANKS) * has_answer_queue(load)
 
 
 def load_latency(port: Port) -> int:

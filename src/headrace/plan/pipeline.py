@@ -23,6 +23,7 @@ from headrace.plan.schedule import Schedule
 _SHORTEST_QUEUE = 10
 """A wait of this many cycles is spent in a FIFO; a shorter one in registers."""
 _MOST_WALKERS, _SHORT_STEP_BITS = 16, 8
+_UNIT_WIRES = 3
 _DEFAULT_STRETCH, _DEMANDED_STRETCH = 3.0, 12.0
 """How far a default clock gives way to keep II 1, and any clock to keep the II that the source asks for."""
 
@@ -34,7 +35,7 @@ def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
     taps = _carry_values(loop, graph)
     _constrain_exit(loop, graph)
     _claim_ports(graph)
-    _allow_for_contention(graph)
+    _allow_for_units(graph)
     _expect_line_hits(loop, graph)
     hazards = order_effects(loop, graph, dependences)
     scheduler = ModuloScheduler(graph, None if loop.hints.overrun else loop.repeat)
@@ -130,12 +131,17 @@ def _claim_ports(graph: Graph) -> None:
             graph.resources[node] = Resource((memory, node.op), most_read_ports(memory) if node.op is Op.LOAD else 1)
 
 
-def _allow_for_contention(graph: Graph) -> None:
-    """A load may lose the port to each other unit on it, and a pipeline that expects that does not stall."""
-    units = Counter(node.attr.space for node in graph.timing if is_off_chip(node))
+def _allow_for_units(graph: Graph) -> None:
+    """A load may lose the port to each other unit on it, and a pipeline that expects that does not stall.
+
+    A unit lies spread among its block RAMs, so an address has far to go.
+    """
+    units, delays = Counter(node.attr.space for node in graph.timing if is_off_chip(node)), graph.costs.delays
     for node, timing in graph.timing.items():
-        if node.op is Op.LOAD and is_off_chip(node):
-            graph.timing[node] = timing._replace(latency=timing.latency + min(units[node.attr.space] - 1, 3))
+        if is_off_chip(node):
+            rivals = min(units[node.attr.space] - 1, 3) if node.op is Op.LOAD else 0
+            queueing = min(timing.setup + _UNIT_WIRES * delays.ram_wire, max(graph.costs.budget, timing.setup))
+            graph.timing[node] = timing._replace(latency=timing.latency + rivals, setup=queueing)
 
 
 def _expect_line_hits(loop: Loop, graph: Graph) -> None:

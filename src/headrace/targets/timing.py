@@ -19,6 +19,8 @@ class Delays:
     dsp_bits: int
     operator_share: float = 1.0
     """How much of a cycle an operator may fill. Its dense logic maps to more levels than its parts add up to."""
+    ram_wire: float = 0.0
+    """What the way to a block RAM takes beyond a usual wire."""
 
     @property
     def gate(self) -> float:
@@ -53,7 +55,7 @@ class Delays:
 _CYCLONE_V = Delays(0.8, 0.65, 6, 0.9, 0.024, 2.0, 3.2, 27)
 
 DELAYS = {
-    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 4.2, 5.2, 18, 0.92),
+    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.92, 0.9),
     "MAX10": Delays(1.0, 0.8, 4, 1.0, 0.06, 2.8, 4.2, 18),
     "CycloneV": _CYCLONE_V,
     "Cyclone10GX": _CYCLONE_V.scaled(0.7),

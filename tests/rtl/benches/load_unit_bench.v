@@ -2,7 +2,7 @@
 module bench;
   `include "common.vh"
   `include "addresses.vh"
-  parameter REQUESTS = 4, LINES = 4, LATENCY = 1, NEVER_REUSE = 0, BUFFERED = 0;
+  parameter REQUESTS = 4, LINES = 4, LATENCY = 1, NEVER_REUSE = 0, BUFFERED = 0, LATE = 0;
 
   reg req_valid = 0, resp_ready = 0, invalidate = 0, port_ready = 0, mem_readdatavalid = 0;
   reg [ADDRESS_BITS-1:0] req_address = START;
@@ -11,7 +11,7 @@ module bench;
   wire mem_ready = port_ready & (mem_valid | cycle[0]);
   wire [8*BYTES-1:0] resp_data;
   wire [ADDRESS_BITS-1:0] mem_address;
-  headrace_load_unit #(ADDRESS_BITS, LINE_BYTES, BYTES, ALIGN, REQUESTS, LINES, BUFFERED) dut (.*);
+  headrace_load_unit #(ADDRESS_BITS, LINE_BYTES, BYTES, ALIGN, REQUESTS, LINES, BUFFERED, LATE) dut (.*);
 
   function [7:0] byte_at(input [ADDRESS_BITS-1:0] address, input integer version);
     byte_at = place(address) * 40503 / 128 + version;

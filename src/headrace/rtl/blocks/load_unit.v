@@ -11,7 +11,8 @@ module headrace_load_unit #(
   parameter ALIGN = 4,
   parameter REQUESTS = 8,  // loads that can wait behind the one being answered
   parameter LINES = 8,     // lines asked for and not yet done with
-  parameter BUFFERED = 0   // whether answers pass a queue, which keeps stalls and the lines' RAM off each other's paths
+  parameter BUFFERED = 0,  // whether answers pass a queue, which keeps stalls and the lines' RAM off each other's paths
+  parameter LATE = 0       // how many ranks of the multiplexers that pick the bytes come after that queue
 ) (
   input  wire                    clock,
   input  wire                    resetn,
@@ -131,19 +132,31 @@ module headrace_load_unit #(
   integer rank;
   always @* begin
     shifted = window;
-    for (rank = SHIFTS - 1; rank >= 0; rank = rank - 1)
+    for (rank = SHIFTS - 1; rank >= LATE; rank = rank - 1)
       shifted = position[rank] ? shifted >> (8 * STEP << rank) : shifted;
   end
 
   generate
     if (BUFFERED != 0) begin : buffered
-      // Two words would do, but that queue has a multiplexer on the way in.
+      localparam PART_BITS = 8 * (BYTES + (STEP << LATE) - STEP);
+      wire [PART_BITS+POSITION_BITS-1:0] entry = {position, shifted[PART_BITS-1:0]};
+      wire [PART_BITS+LATE-1:0] queued;
       wire unused_empty;
-      headrace_fifo #(.WIDTH(8 * BYTES), .DEPTH(4)) u_answers (
+      // Two words would do, but that queue has a multiplexer on the way in.
+      headrace_fifo #(.WIDTH(PART_BITS + LATE), .DEPTH(4)) u_answers (
         .clock(clock), .resetn(resetn), .empty(unused_empty),
-        .in_valid(answer_valid), .in_ready(answer_ready), .in_data(shifted[8*BYTES-1:0]),
-        .out_valid(resp_valid), .out_ready(resp_ready), .out_data(resp_data)
+        .in_valid(answer_valid), .in_ready(answer_ready), .in_data(entry[PART_BITS+LATE-1:0]),
+        .out_valid(resp_valid), .out_ready(resp_ready), .out_data(queued)
       );
+      reg [PART_BITS-1:0] part;
+      integer late;
+      always @* begin
+        part = queued[PART_BITS-1:0];
+        for (late = LATE - 1; late >= 0; late = late - 1)
+          part = queued[PART_BITS+late] ? part >> (8 * STEP << late) : part;
+      end
+      assign resp_data = part[8*BYTES-1:0];
+      wire unused_parts = &{1'b0, entry, part};
     end else begin : direct
       assign resp_valid = answer_valid;
       assign resp_data = shifted[8*BYTES-1:0];

@@ -3,7 +3,7 @@
 from headrace.analysis.dependence import extent
 from headrace.ir.nodes import Node, Op
 from headrace.passes.coalesce import fills_lines, line_bytes
-from headrace.plan.costs import has_answer_queue
+from headrace.plan.costs import has_answer_queue, late_ranks
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.netlist import HIGH, Block, Const, Net, Signal, any_of
@@ -30,11 +30,12 @@ class Unit:
         node, path, plan = self.node, self.path, self.path.plan
         answered = path.stages[path.schedule.ready[node]]
         expects = path.value(node.guard, path.schedule.ready[node])
+        queue = {"BUFFERED": int(has_answer_queue(node)), "LATE": late_ranks(node)}
         outputs = self._instance(
             "load_unit",
             {"resp_ready": answered.fire & expects, "invalidate": self._sync},
             {"resp_valid": 1, "resp_data": node.width},
-            {"REQUESTS": plan.requests[node], "LINES": plan.lines[node], "BUFFERED": int(has_answer_queue(node))},
+            {"REQUESTS": plan.requests[node], "LINES": plan.lines[node], **queue},
         )
         answered.stalls.append(expects & ~outputs["resp_valid"])
         path.fixtures.probe(ProbeKind.MEMORY_STALL, answered.valid & answered.stalls[-1], node.location, plan.label)
