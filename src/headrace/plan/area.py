@@ -146,12 +146,14 @@ class _Estimator:
     def _delays(self, plan: Pipeline, result: Node | None = None) -> Iterator[Piece]:
         """A value follows its token through a register for every II stages, and through the FIFOs between segments."""
         queued = dict.fromkeys(plan.segments[1:], 0)
+        kept = {node.args[1] for node in plan.loop.carried if node not in plan.taps} if plan.loop else set()
         for node, last in last_uses(plan, result).items():
             ready, copies = plan.schedule.ready.get(node, 0), 0
             for segment in plan.segments:
                 copies += ceil(max(0, min(last, segment.last) - max(ready, segment.first)) / plan.ii)
                 if ready < segment.first <= last:
                     queued[segment] += node.width
+            copies -= copies > 0 and node in kept  # A carried value's own register is one of them.
             yield Kind.REGISTERS, _name(node), node.location, Area(registers=copies * node.width)
         for segment, bits in queued.items():
             place = plan.loop.location if plan.loop else NOWHERE

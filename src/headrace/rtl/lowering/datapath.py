@@ -32,6 +32,8 @@ class Datapath:
         self.module, self.schedule = fixtures.module, plan.schedule
         self.queued: dict[Segment, list[tuple[Signal, Wire]]] = {segment: [] for segment in plan.segments[1:]}
         """What goes into the FIFO before each segment, and where it comes out."""
+        self.kept: dict[tuple[Node, int], Signal] = {}
+        """Registers of carried values, by the value that each takes and the stage that it takes it from."""
         self._floating = {node for node in plan.nodes if node.op in NEVER_STORED}
         self._made: dict[int, dict[Node, Signal]] = {stage: {} for stage in stages}
         self._copies: dict[Node, list[tuple[int, Signal]]] = {}
@@ -101,6 +103,8 @@ class Datapath:
                 copies.append((following.first, out))
             else:
                 enable = self.advance[reach] if self.plan.ii == 1 else self.stages[reach].fire
-                register = self.module.register(f"{name}_s{reach + 1}", node.width).write(signal, enable)
+                register = self.kept.get((node, reach))
+                if register is None:
+                    register = self.module.register(f"{name}_s{reach + 1}", node.width).write(signal, enable)
                 copies.append((min(reach + self.plan.ii, segment.last), register))
         return copies[bisect_left(copies, stage, key=lambda copy: copy[0])][1]

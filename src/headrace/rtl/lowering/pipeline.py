@@ -114,6 +114,8 @@ class PipelineHardware:
                 self._bypasses[node] = self.module.wire(f"{register.name}_now", node.width)
             signal = self._tapped(node, registers) if node in self.plan.taps else self._bypasses.get(node, register)
             self.path.define(node, signal)
+            if node not in self.plan.taps:
+                self.path.kept[node.args[1], self._write_stage(node)] = register
         return registers
 
     def _is_bypassed(self, carried: Node) -> bool:
