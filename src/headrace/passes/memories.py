@@ -19,6 +19,8 @@ from headrace.passes.rewrite import Rewriter
 _MOST_BANK_BITS = 8
 _MOST_ROTATING_BITS = 4
 """Banks chosen at run time need a crossbar, which grows with the square of their number."""
+_MOST_SELECTED_BITS = 12_288
+"""Loops that want different banks, as for rows and for columns, multiply their number. That stops at this cost."""
 
 
 def widen_words(region: Region) -> Region:
@@ -70,15 +72,31 @@ def split_into_banks(region: Region) -> Region:
     ranges = Ranges(region.body)
     forms = AffineForms(ranges)
     chosen = {memory: _required_bits(memory) for memory in memory_accesses(region.body) if not memory.exposed}
-    for loop in region.loops():
+    uses = {loop: memory_accesses(loop.body) for loop in region.loops()}
+    written = _written_bits(uses.values())
+    for loop in uses:
         if loop.hints.pipeline and not inner_loops(loop):
-            for memory, accesses in memory_accesses(loop.body).items():
+            for memory, accesses in uses[loop].items():
                 if len(accesses) > 1 and memory in chosen and not _shape_is_given(memory):
-                    _add_fixed_bits(chosen[memory], accesses, ranges)
-                    _add_rotating_bits(chosen[memory], [node for node in accesses if node.op is Op.STORE], forms)
+                    wanted = set(chosen[memory])
+                    _add_fixed_bits(wanted, accesses, ranges)
+                    _add_rotating_bits(wanted, [node for node in accesses if node.op is Op.STORE], forms)
+                    if (
+                        not chosen[memory]
+                        or written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
+                    ):
+                        chosen[memory] = wanted
     bank_bits = {m: sorted(bit for bit in bits if 1 << bit < m.depth) for m, bits in chosen.items()}
     bank_bits = {memory: bits for memory, bits in bank_bits.items() if bits}
     return _Banker(bank_bits, ranges).rewrite(region) if bank_bits else region
+
+
+def _written_bits(uses: Iterable[dict[Memory, list[Node]]]) -> Counter[str]:
+    """For each array, a word for each loop that writes it or one of its rows. Each bank needs multiplexers for these."""
+    bits = Counter[str]()
+    for memory, accesses in (each for use in uses for each in use.items()):
+        bits[memory.origin or memory.name] += memory.word_bits * any(node.op is Op.STORE for node in accesses)
+    return bits
 
 
 def _shape_is_given(memory: Memory) -> bool:
