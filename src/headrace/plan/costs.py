@@ -37,7 +37,12 @@ class Costs:
         self.delays = DELAYS[target.family]
         self.budget = max(target.period_ns - self.delays.register, self.delays.lut)
         """The time for logic in one cycle."""
+        self.operator_budget = self.delays.operator_budget(self.budget)
         self.operators: dict[str, Timing] = {}
+
+    def with_block_wires(self, delay: float, wires: int) -> float:
+        """What has a cycle to itself needs no allowance, since the placer then keeps its registers close."""
+        return min(delay + wires * self.delays.block_wire, max(delay, self.operator_budget))
 
     def timing(self, node: Node) -> Timing:
         d = self.delays
@@ -48,9 +53,9 @@ class Costs:
                 picking = d.lut + (d.shifter(late_ranks(node), node.width) if has_answer_queue(node) else d.ram_read)
                 return Timing(load_latency(node.attr.space) + has_answer_queue(node), d.reduction(128), picking)
             case Op.LOAD:
-                return Timing(1, d.lut + d.ram_wire, d.ram_read)
+                return Timing(1, d.lut + d.block_wire, d.ram_read)
             case Op.STORE:
-                return Timing(0, d.reduction(64) if isinstance(node.attr.space, Port) else d.lut + d.ram_wire)
+                return Timing(0, d.reduction(64) if isinstance(node.attr.space, Port) else d.lut + d.block_wire)
             case Op.READ | Op.TRY_READ | Op.TRY_WRITE | Op.WRITE:
                 return Timing(0, d.gate, d.lut)
             case Op.CARRIED | Op.RESULT | Op.LOOP | Op.FENCE | Op.PARAM:
@@ -75,7 +80,7 @@ class Costs:
             case Op.EQ:
                 return d.reduction(args[0].width * (1 if by_constant else 2))
             case Op.MUL:
-                return d.multiplier(*map(operand_bits, args))
+                return self.with_block_wires(d.multiplier(*map(operand_bits, args)), 2)
             case Op.SELECT:
                 return (d.mux(node.width), d.gate, 0.0)[sum(arg.op is Op.CONST for arg in args[1:])]
         return 0.0 if by_constant else d.gate

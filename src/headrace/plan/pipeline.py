@@ -60,7 +60,7 @@ def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
 
 def plan_operator(function: Function, costs: Costs) -> tuple[Pipeline, Graph]:
     tighter = copy(costs)
-    tighter.budget *= costs.delays.operator_share
+    tighter.budget = costs.operator_budget
     graph = Graph(function.body, tighter, Conditions())
     graph.resources = {
         node: Resource(node.attr.space, len(graph.timing)) for node in graph.timing if node.op is Op.LOAD
@@ -136,12 +136,12 @@ def _allow_for_units(graph: Graph) -> None:
 
     A unit lies spread among its block RAMs, so an address has far to go.
     """
-    units, delays = Counter(node.attr.space for node in graph.timing if is_off_chip(node)), graph.costs.delays
+    units = Counter(node.attr.space for node in graph.timing if is_off_chip(node))
     for node, timing in graph.timing.items():
         if is_off_chip(node):
             rivals = min(units[node.attr.space] - 1, 3) if node.op is Op.LOAD else 0
-            queueing = min(timing.setup + _UNIT_WIRES * delays.ram_wire, max(graph.costs.budget, timing.setup))
-            graph.timing[node] = timing._replace(latency=timing.latency + rivals, setup=queueing)
+            setup = graph.costs.with_block_wires(timing.setup, _UNIT_WIRES)
+            graph.timing[node] = timing._replace(latency=timing.latency + rivals, setup=setup)
 
 
 def _expect_line_hits(loop: Loop, graph: Graph) -> None:

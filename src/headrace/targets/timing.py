@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from math import ceil, log
 
+_SHALLOW_LUTS = 4.2
+
 
 @dataclass(frozen=True)
 class Delays:
@@ -18,14 +20,18 @@ class Delays:
     dsp: float
     dsp_bits: int
     operator_share: float = 1.0
-    """How much of a cycle an operator may fill. Its dense logic maps to more levels than its parts add up to."""
-    ram_wire: float = 0.0
-    """What the way to a block RAM takes beyond a usual wire."""
+    """How much of a long cycle an operator may fill. Its dense logic maps to more levels than its parts add up to."""
+    block_wire: float = 0.0
+    """What the way to or from a RAM or DSP block takes beyond a usual wire."""
 
     @property
     def gate(self) -> float:
         """One two-input gate. Several share a LUT."""
         return self.lut / log(self.lut_inputs, 2) * 0.9
+
+    def operator_budget(self, budget: float) -> float:
+        """The first few levels keep to the table."""
+        return min(budget, budget * self.operator_share + _SHALLOW_LUTS * self.lut * (1 - self.operator_share))
 
     def mux(self, bits: int) -> float:
         """A two-way choice, whose condition fans out to every bit."""
@@ -55,7 +61,7 @@ class Delays:
 _CYCLONE_V = Delays(0.8, 0.65, 6, 0.9, 0.024, 2.0, 3.2, 27)
 
 DELAYS = {
-    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.92, 0.9),
+    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.75, 0.9),
     "MAX10": Delays(1.0, 0.8, 4, 1.0, 0.06, 2.8, 4.2, 18),
     "CycloneV": _CYCLONE_V,
     "Cyclone10GX": _CYCLONE_V.scaled(0.7),
