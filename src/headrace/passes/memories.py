@@ -92,7 +92,7 @@ def split_into_banks(region: Region) -> Region:
 
 
 def _written_bits(uses: Iterable[dict[Memory, list[Node]]]) -> Counter[str]:
-    """For each array, a word for each loop that writes it or one of its rows. Each bank needs multiplexers for these."""
+    """For each array, a word for each loop that writes it or a row of it. Every bank chooses among these."""
     bits = Counter[str]()
     for memory, accesses in (each for use in uses for each in use.items()):
         bits[memory.origin or memory.name] += memory.word_bits * any(node.op is Op.STORE for node in accesses)

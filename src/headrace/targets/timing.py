@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from math import ceil, log
 
-_SHALLOW_LUTS = 4.2
+_SHALLOW_LUTS = 4.92
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Delays:
 _CYCLONE_V = Delays(0.8, 0.65, 6, 0.9, 0.024, 2.0, 3.2, 27)
 
 DELAYS = {
-    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.75, 0.9),
+    "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.6, 0.9),
     "MAX10": Delays(1.0, 0.8, 4, 1.0, 0.06, 2.8, 4.2, 18),
     "CycloneV": _CYCLONE_V,
     "Cyclone10GX": _CYCLONE_V.scaled(0.7),

@@ -98,11 +98,32 @@ module headrace_load_unit #(
     end
 
   wire [5:0] unused_status;
+  wire oldest_valid, oldest_ready;
+  wire [POSITION_BITS+1:0] oldest;
   headrace_fifo #(.WIDTH(POSITION_BITS + 2), .DEPTH(REQUESTS)) u_notes (
     .clock(clock), .resetn(resetn), .empty(unused_status[0]),
     .in_valid(accept), .in_ready(note_room), .in_data({needs_two, needs_one, last_step[STEP_BITS+:POSITION_BITS]}),
-    .out_valid(note_valid), .out_ready(next_note), .out_data({note_two, note_one, note_position})
+    .out_valid(oldest_valid), .out_ready(oldest_ready), .out_data(oldest)
   );
+  generate
+    if (REQUESTS > 16) begin : far_notes
+      // A block RAM's word comes too late to steer the lines, and a load with such a wait can spare a cycle.
+      wire unused_empty, next_one;
+      reg begun;  // The first note has no line to drop, though its own may be there before it.
+      always @(posedge clock or negedge resetn)
+        if (!resetn) begun <= 1'b0;
+        else if (note_valid) begun <= 1'b1;
+      assign note_one = next_one & begun;
+      headrace_fifo #(.WIDTH(POSITION_BITS + 2), .DEPTH(2)) u_next_notes (
+        .clock(clock), .resetn(resetn), .empty(unused_empty),
+        .in_valid(oldest_valid), .in_ready(oldest_ready), .in_data(oldest),
+        .out_valid(note_valid), .out_ready(next_note), .out_data({note_two, next_one, note_position})
+      );
+    end else begin : near_notes
+      assign {note_valid, note_two, note_one, note_position} = {oldest_valid, oldest};
+      assign oldest_ready = next_note;
+    end
+  endgenerate
   // A token for each line from its request until it is dropped, so that `u_lines` always has room.
   headrace_fifo #(.WIDTH(1), .DEPTH(LINES)) u_reservations (
     .clock(clock), .resetn(resetn), .empty(unused_status[1]),
