@@ -22,6 +22,12 @@ def test_corners_of_ordering(tmp_path):
         succeed(tmp_path, "./ordering", **stalls)
 
 
+@pytest.mark.parametrize("march", ["x86-64", "CycloneV"])
+def test_values_that_were_never_set_do_no_harm(march, tmp_path):
+    succeed(tmp_path, "i++", f"-march={march}", "-w", Path(__file__).with_name("unset.cpp"), "-o", "unset")
+    succeed(tmp_path, "./unset")
+
+
 @pytest.mark.parametrize("first", [10])
 def test_generated_loop_nests(first, tmp_path):
     assert loops.run([generate(seed) for seed in range(first, first + 4)], first, tmp_path) == ""

@@ -10,6 +10,7 @@ from headrace.build.options import Mode, Options, Product, SourceFile
 from headrace.frontend.clang import HOST_TRIPLE, INCLUDE_DIR, host_flags, run_clang
 from headrace.frontend.source.preprocess import Source, checked, preprocess
 from headrace.frontend.units import SECTION, DeviceUnit, encode_unit
+from headrace.frontend.unset import tolerate_unset
 
 _DEFAULT_STANDARDS = {"c": "gnu17", "c++": "gnu++17"}
 _LENIENCE = {
@@ -74,7 +75,7 @@ def write_object(compiled: Compiled, options: Options, output: Path, log: Log) -
             flags += ["-g"] if options.debug_information else []
             done = run_clang([*source.flags, *source.host_flags, *flags, "-x", source.language, source.path])
         else:
-            text = compiled.host
+            text = tolerate_unset(compiled.host)
             if not options.debug_information:
                 text = text.replace("emissionKind: FullDebug", "emissionKind: NoDebug")
             if compiled.unit and options.product is not Product.ASSEMBLY:

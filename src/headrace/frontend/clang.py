@@ -16,6 +16,7 @@ IMPORT_FLAGS = (
     *("-S", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes"),
     *("-g", "-fno-discard-value-names", "-fno-math-errno", "-ffp-contract=off"),
     "-fno-strict-return",  # or a function that forgets its `return` loses its last loop's exit
+    *("-Xclang", "-no-enable-noundef-analysis"),  # An argument need not have been set.
 )
 """Make Clang write the text that the importer reads."""
 

@@ -19,6 +19,7 @@ from headrace.frontend.llvm.program import SYMBOL, Program, Symbol
 from headrace.frontend.llvm.startup import Startup
 from headrace.frontend.llvm.tables import Tables
 from headrace.frontend.llvm.variables import MARKER_DECLARATION, MEMBER_MARKER, Variables
+from headrace.frontend.unset import tolerate_unset
 from headrace.ir.ndrange import BARRIER_FUNCTION
 
 FUNCTION_ATTRIBUTES = 'nounwind "no-builtins"'
@@ -102,6 +103,8 @@ class Linker:
         personality, node = _PERSONALITY.search(header), debug_of(header)
         end = (personality[0] if personality else "") + ("" if node is None else f" !dbg !{node}")
         body = self._variables.with_subscripts_marked(symbol.module, body)
+        if self._keep_operators:  # An operator's own circuit sets all that it reads.
+            body = tolerate_unset(body)
         return f"{start} {FUNCTION_ATTRIBUTES}" + self._renamed(symbol, f"{end} {{\n{body}\n}}")
 
     def _renamed(self, owner: Symbol, text: str) -> str:
