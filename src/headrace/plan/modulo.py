@@ -22,7 +22,9 @@ _STRETCHES = (1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 6.0, 8.0, 12.0)
 _MOST_BYPASS_STRETCH = 2.0
 """A bypass halves II at best."""
 _MOST_SAVED = 2
-_MOST_ROUNDS = 24
+_FEWEST_ROUNDS, _MOST_ROUNDS = 4, 24
+_EDGE_VISITS = 12_000
+"""A recurrence of many accesses, each ordered against every other, settles in few rounds or not at all."""
 _REACHES = (1, 3, 6, 12, 24)
 
 
@@ -144,7 +146,8 @@ class ModuloScheduler:
         ]
         floors: dict[Node, int] = {}
         bypasses = list(filter(placer.is_bypass, closing))
-        for _ in range(min(len(closing) + 3 + 2 * len(bypasses), _MOST_ROUNDS)):
+        affordable = max(_FEWEST_ROUNDS, _EDGE_VISITS // (len(closing) + 1))
+        for _ in range(min(len(closing) + 3 + 2 * len(bypasses), _MOST_ROUNDS, affordable)):
             for node in nodes:
                 placer.remove(node)
             for node in nodes:

@@ -1,5 +1,6 @@
 """Chooses, from the inside out, which nests become one pipeline and which loops run one token at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,13 +8,14 @@ from headrace.analysis.induction import exact_trips
 from headrace.analysis.ranges import Ranges
 from headrace.diagnostics import Diagnostic, Location
 from headrace.faults import optional
-from headrace.ir.design import Design
+from headrace.ir.design import Design, Memory
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
 from headrace.ir.region import Region, defined_in, inner_loops, results_of
 from headrace.passes.coalesce import is_off_chip
 from headrace.passes.flatten import flatten
 from headrace.passes.fuse import can_fuse, fuse
 from headrace.passes.interleave import can_interleave, interleave
+from headrace.passes.merge_stores import exclusive_stores
 from headrace.passes.run_ahead import RunAhead, run_ahead
 from headrace.plan.costs import Costs, load_latency
 from headrace.plan.trials import Trial, Trials, expected_trips, loop_of
@@ -22,6 +24,7 @@ _WORTHWHILE = 0.98
 """Inner loops that keep the pipeline busy for this share of the time are not worth merging."""
 _MOST_MERGED_OPERATIONS = 20_000
 _MOST_LANES = 32
+_MOST_STORES = 64
 _SHORT_CALL = 64
 _SHORT_WAIT = 12
 
@@ -221,11 +224,22 @@ def _must_be_sequential(loop: Loop) -> str:
         return "the source asks for one iteration at a time"
     if any(is_off_chip(node) and node.attr.atomic for node in loop.body):
         return "an atomic operation holds the memory port from its load to its store"
+    if crowded := _crowded_array(loop):
+        return f"too many stores share the port of '{crowded.name}' for iterations to overlap"
     volatile = [node for node in walk(loop.body) if is_off_chip(node) and node.attr.volatile]
     varying = defined_in(loop) if len(volatile) > 1 and not loop.hints.calls else ()
     if len(volatile) > 1 and any(node.args[0] not in varying for node in volatile):
         return "volatile accesses to fixed addresses, as to a device's registers, keep their order"
     return ""
+
+
+def _crowded_array(loop: Loop) -> Memory | None:
+    """One whose stores alone make II so high that a search for a pipeline would be long and gain little."""
+    stores = Counter(node.attr.space for node in loop.body if node.op is Op.STORE and not is_off_chip(node))
+    if loop.hints.ii or max(stores.values(), default=0) <= _MOST_STORES or any(map(is_off_chip, loop.body)):
+        return None
+    stores.subtract(store.attr.space for group in exclusive_stores(loop) for store in group[1:])
+    return next((memory for memory, count in stores.items() if count > _MOST_STORES), None)
 
 
 def _site(node: Node) -> tuple[Op, Location]:
