@@ -21,7 +21,8 @@ SIZES = {
 def build(name: str, count: int) -> tuple[float, float]:
     flags = ["-march=CycloneV", "--simulator", "none", f"-D{name.upper()}", f"-DCOUNT={count}"]
     with tempfile.TemporaryDirectory() as folder:
-        cost = headrace(Path(folder), "i++", *flags, DESIGNS)
+        # An empty cache, since the usual one would hold the plans of large designs.
+        cost = headrace(Path(folder), "i++", *flags, DESIGNS, HEADRACE_CACHE=f"{folder}/cache")
     return cost.cpu_seconds, cost.megabytes
 
 

@@ -31,9 +31,11 @@ class Cost(NamedTuple):
     """The peak of the largest process."""
 
 
-def headrace(folder: Path, *words: str | Path) -> Cost:
+def headrace(folder: Path, *words: str | Path, **environment: str) -> Cost:
     started = time.monotonic()
-    process = subprocess.Popen([*_HEADRACE, *words], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [*_HEADRACE, *words], cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"headrace {shlex.join(map(str, words))} failed")

@@ -29,7 +29,7 @@ class Ranges:
         nodes = list(walk(body))
         self._position = {node: index for index, node in enumerate(nodes)}
         self._sweep(nodes, None)
-        changed = {node for node in nodes if node.op is Op.CARRIED and self._sharpen(node)}
+        changed = {node for node in _sources_first(nodes) if self._sharpen(node)}
         if changed:
             self._sweep(nodes, changed)
 
@@ -94,11 +94,24 @@ class Ranges:
             if is_copy and len(seen) < _MOST_COPIES and node in self._position:
                 pending += node.args[-2:]
             elif self[node] == nothing:
+                facts.setdefault(carried, self[carried])  # The next place of a shift register need look no further.
                 return False
             else:
                 sources.add(self[node])
         facts[carried] = reduce(join, sorted(sources))
         return True
+
+
+def _sources_first(nodes: list[Node]) -> Iterable[Node]:
+    """The carried values, with each shift register in the order that its words move."""
+    waiting = dict.fromkeys(node for node in nodes if node.op is Op.CARRIED)
+    for node in list(waiting):
+        chain = []
+        while node in waiting:
+            del waiting[node]
+            chain.append(node)
+            node = node.args[-1]
+        yield from reversed(chain)
 
 
 def _table_facts(memory: Memory) -> Facts:
