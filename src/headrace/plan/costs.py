@@ -1,5 +1,7 @@
 """How many cycles and nanoseconds each operation takes."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from headrace.analysis.dependence import extent
@@ -13,7 +15,7 @@ from headrace.targets.timing import DELAYS
 _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
-_EARLY_RANKS = 4
+_EARLY_RANKS = 3
 _WIDE_LINE_BYTES = 32
 LINE_HIT_CYCLES = 2
 """From a request to a load unit to its answer, if it has the line."""
@@ -32,9 +34,12 @@ class Timing(NamedTuple):
 
 
 class Costs:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, ports: Iterable[Port] = ()) -> None:
+        """The units on a wide port have rows of block RAMs, which spread a design over the chip."""
         self.target = target
         self.delays = DELAYS[target.family]
+        if all(port.data_bits < 8 * _WIDE_LINE_BYTES for port in ports):
+            self.delays = replace(self.delays, block_wire=0.0)
         self.budget = max(target.period_ns - self.delays.register, self.delays.lut)
         """The time for logic in one cycle."""
         self.operator_budget = self.delays.operator_budget(self.budget)

@@ -28,7 +28,7 @@ _HARD_FLOAT_FAMILIES = frozenset({"Cyclone10GX", "Arria10", "Stratix10", "Agilex
 
 def plan_design(design: Design, target: Target) -> DesignPlan:
     """The design's processes and functions are replaced by their optimised forms."""
-    planner = _Planner(design, Costs(requested_target(design, target)))
+    planner = _Planner(design, Costs(requested_target(design, target), design.ports))
     planner.remarks += attribute_remarks(design)
     processes = [planner.plan_process(process) for process in design.processes]  # Planning may add to them.
     schedules = [plan.schedule for each in processes for _, plan in each.loops()]
@@ -97,14 +97,17 @@ class _Planner:
         pipeline, graph = plan_operator(function, self.costs)
         self.operators[function.name] = operator = OperatorPlan(function, pipeline)
         done = pipeline.schedule
+        budget = self.costs.budget
+        slower = budget / self.costs.operator_budget  # Its first and last stages keep their margin in the caller's.
         delay = done.arrival.get(function.result, 0.0)
+        delay = max(delay, min(delay * slower, budget))
         if not operator.latency:
             self.costs.operators[function.name] = Timing(delay=delay, chained=True)
             return
         first = [
-            (done.arrival[n] if t.chained else self.costs.budget) for n, t in graph.timing.items() if not done.start[n]
+            done.arrival[n] * slower if t.chained else budget for n, t in graph.timing.items() if not done.start[n]
         ]
-        self.costs.operators[function.name] = Timing(operator.latency, min(max(first), self.costs.budget), delay)
+        self.costs.operators[function.name] = Timing(operator.latency, min(max(first), budget), delay)
 
     def insist_on_ii(self, loop: Loop, plan: Pipeline) -> None:
         if not loop.hints.ii or plan.ii <= loop.hints.ii:

@@ -22,7 +22,7 @@ class Delays:
     operator_share: float = 1.0
     """How much of a long cycle an operator may fill. Its dense logic maps to more levels than its parts add up to."""
     block_wire: float = 0.0
-    """What the way to or from a RAM or DSP block takes beyond a usual wire."""
+    """What the way to or from a RAM or DSP block takes beyond a usual wire, in a large design."""
 
     @property
     def gate(self) -> float:
