@@ -19,10 +19,13 @@ SIZES = {
 
 
 def build(name: str, count: int) -> tuple[float, float]:
-    flags = ["-march=CycloneV", "--simulator", "none", f"-D{name.upper()}", f"-DCOUNT={count}"]
+    flags = ["-march=CycloneV", "--simulator", "none", DESIGNS]
     with tempfile.TemporaryDirectory() as folder:
-        # An empty cache, since the usual one would hold the plans of large designs.
-        cost = headrace(Path(folder), "i++", *flags, DESIGNS, HEADRACE_CACHE=f"{folder}/cache")
+        # The usual cache would hold the plans of large designs. This one has only what every build shares.
+        headrace(Path(folder), "i++", *flags, "-DCHAIN", "-DCOUNT=1", HEADRACE_CACHE=f"{folder}/cache")
+        cost = headrace(
+            Path(folder), "i++", *flags, f"-D{name.upper()}", f"-DCOUNT={count}", HEADRACE_CACHE=f"{folder}/cache"
+        )
     return cost.cpu_seconds, cost.megabytes
 
 

@@ -25,7 +25,7 @@ def access_unit(node: Node, requests: int, lines: int, resources: Resources) -> 
         return follows + waiting + open_line + spill * spans
     asking = Area(20, 8 + position_bits + line_address) + resources.one_hot(line_address, 2 + spans)
     queues = resources.fifo(requests, position_bits + 2) + resources.fifo(lines, 0) + resources.fifo(lines, 8 * line)
-    answers = resources.fifo(4, 8 * (size + (step << late_ranks(node)) - step)) * has_answer_queue(node)
+    answers = resources.fifo(4, 8 * (size + (step << late_ranks(node, lines)) - step)) * has_answer_queue(node)
     picking = Area(rates.shifter * 8 * (line - step + position_bits * (size - step)), 8 * (size - step) * spans)
     return follows + asking + queues + answers + picking
 

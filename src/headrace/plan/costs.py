@@ -16,6 +16,7 @@ _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
 _EARLY_RANKS = 3
+_MOST_LUT_RAM_LINES = 16
 _WIDE_LINE_BYTES = 32
 LINE_HIT_CYCLES = 2
 """From a request to a load unit to its answer, if it has the line."""
@@ -55,7 +56,7 @@ class Costs:
             case Op.CALL:
                 return self.operators[node.attr.name]
             case Op.LOAD if isinstance(node.attr.space, Port):
-                picking = d.lut + (d.shifter(late_ranks(node), node.width) if has_answer_queue(node) else d.ram_read)
+                picking = d.lut if has_answer_queue(node) else d.ram_read + d.lut
                 return Timing(load_latency(node.attr.space) + has_answer_queue(node), d.reduction(128), picking)
             case Op.LOAD:
                 return Timing(1, d.lut + d.block_wire, d.ram_read)
@@ -96,10 +97,10 @@ def has_answer_queue(load: Node) -> bool:
     return line_bytes(load) >= max(_WIDE_LINE_BYTES, 4 * extent(load))
 
 
-def late_ranks(load: Node) -> int:
-    """The ranks of multiplexers that come after that queue, since only a few fit between the lines' RAM and it."""
+def late_ranks(load: Node, lines: int = _MOST_LUT_RAM_LINES + 1) -> int:
+    """The ranks of multiplexers that come after that queue, since only a few fit between a block RAM and it."""
     ranks = (line_bytes(load) // min(load.attr.align, line_bytes(load)) - 1).bit_length()
-    return max(0, ranks - _EARLY_RANKS) * has_answer_queue(load)
+    return max(0, ranks - _EARLY_RANKS) if has_answer_queue(load) and lines > _MOST_LUT_RAM_LINES else 0
 
 
 def load_latency(port: Port) -> int:

@@ -12,7 +12,7 @@ from headrace.ir.design import Function, Memory
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip, line_bytes
-from headrace.plan.costs import LINE_HIT_CYCLES, Costs, has_answer_queue, most_read_ports
+from headrace.plan.costs import LINE_HIT_CYCLES, Costs, has_answer_queue, late_ranks, most_read_ports
 from headrace.plan.explain import explain_aliasing, explain_ii
 from headrace.plan.graph import Edge, Graph, Resource
 from headrace.plan.hazards import Hazard, order_effects
@@ -139,9 +139,11 @@ def _allow_for_units(graph: Graph) -> None:
     units = Counter(node.attr.space for node in graph.timing if is_off_chip(node))
     for node, timing in graph.timing.items():
         if is_off_chip(node):
-            rivals = min(units[node.attr.space] - 1, 3) if node.op is Op.LOAD else 0
-            setup = graph.costs.with_block_wires(timing.setup, _UNIT_WIRES)
-            graph.timing[node] = timing._replace(latency=timing.latency + rivals, setup=setup)
+            timing = timing._replace(setup=graph.costs.with_block_wires(timing.setup, _UNIT_WIRES))
+            if node.op is Op.LOAD:
+                picking = timing.delay + graph.costs.delays.shifter(late_ranks(node), node.width)
+                timing = timing._replace(latency=timing.latency + min(units[node.attr.space] - 1, 3), delay=picking)
+            graph.timing[node] = timing
 
 
 def _expect_line_hits(loop: Loop, graph: Graph) -> None:
@@ -150,7 +152,9 @@ def _expect_line_hits(loop: Loop, graph: Graph) -> None:
     for load in loads if len(loads) <= _MOST_WALKERS else ():
         recurs = load in backward_slice([load.args[0]], graph.timing) and not load.attr.forwarded
         if recurs and extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph):
-            graph.timing[load] = graph.timing[load]._replace(latency=LINE_HIT_CYCLES + has_answer_queue(load))
+            picking = graph.costs.timing(load).delay  # It keeps few lines, and so has no late ranks.
+            hit = LINE_HIT_CYCLES + has_answer_queue(load)
+            graph.timing[load] = graph.timing[load]._replace(latency=hit, delay=picking)
 
 
 def _takes_short_steps(address: Node, graph: Graph) -> bool:

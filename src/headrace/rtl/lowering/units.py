@@ -30,7 +30,7 @@ class Unit:
         node, path, plan = self.node, self.path, self.path.plan
         answered = path.stages[path.schedule.ready[node]]
         expects = path.value(node.guard, path.schedule.ready[node])
-        queue = {"BUFFERED": int(has_answer_queue(node)), "LATE": late_ranks(node)}
+        queue = {"BUFFERED": int(has_answer_queue(node)), "LATE": late_ranks(node, plan.lines[node])}
         outputs = self._instance(
             "load_unit",
             {"resp_ready": answered.fire & expects, "invalidate": self._sync},
