@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from xml.parsers import expat
 
+from headrace.bounded import read_bounded
 from headrace.diagnostics import CompileError, Location
 
 SIZE_LIMIT_BYTES = 1 << 20
@@ -56,8 +57,7 @@ class Element:
 
 def read_xml(path: Path, schema: Mapping[str, Sequence[str]]) -> Element:
     """The root element. `schema` gives the tags allowed in each tag, and as the root under "". Others may hold any."""
-    if path.stat().st_size > SIZE_LIMIT_BYTES:
-        raise CompileError(Location(str(path), 0), f"this file may have at most {SIZE_LIMIT_BYTES} bytes")
+    data = read_bounded(path, SIZE_LIMIT_BYTES)
     parser = expat.ParserCreate()
     open_elements = [Element("", {}, Location(str(path), 1))]
 
@@ -79,7 +79,7 @@ def read_xml(path: Path, schema: Mapping[str, Sequence[str]]) -> Element:
     parser.EndElementHandler = lambda _: open_elements.pop()
     parser.EntityDeclHandler = refuse_entity
     try:
-        parser.Parse(path.read_bytes(), True)
+        parser.Parse(data, True)
     except expat.ExpatError as error:
         location = Location(str(path), error.lineno, error.offset + 1)
         raise CompileError(location, f"malformed XML: {expat.ErrorString(error.code)}") from error

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from headrace.bounded import read_bounded
 from headrace.build.dialects import Dialect
 from headrace.build.flow import check_files
 from headrace.build.log import Log
@@ -19,7 +20,7 @@ from headrace.frontend.units import DeviceUnit, decode_units, encode_unit
 from headrace.ir.design import Design, Port
 from headrace.targets.boards import Board, find_board
 from headrace.toolchain.cache import cached
-from headrace.toolchain.opencl import compile_modules, write_image
+from headrace.toolchain.opencl import IMAGE_LIMIT_BYTES, compile_modules, write_image
 
 _SUFFIXES = {Product.OBJECT: ".aoco", Product.EARLY_IMAGE: ".aocr", Product.PROGRAM: ".aocx"}
 _EMULATOR_CALLS = "define void @hr_run_work_group() {\n  ret void\n}\n"
@@ -109,8 +110,9 @@ def build_library(inputs: Sequence[Path], output: Path) -> None:
 
 
 def read_units(path: Path) -> list[DeviceUnit]:
+    data = read_bounded(path, IMAGE_LIMIT_BYTES)
     try:
-        return decode_units(path.read_bytes())
+        return decode_units(data)
     except CompileError as error:
         message = "this file is damaged, or was not made by this version of Headrace"
         raise CompileError(Location(str(path), 0), message, "build it again from its sources") from error

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from headrace.bounded import read_bounded
 from headrace.diagnostics import NOWHERE, CompileError, Location
 from headrace.frontend.clang import HOST_TRIPLE, run_clang, run_lld
 from headrace.frontend.unset import tolerate_unset
@@ -21,6 +22,8 @@ from headrace.toolchain.runtime import INCLUDE_DIR, LINK_FLAGS, RUNTIME_DIR, run
 
 SONAME = "libheadrace_opencl.so"
 HOST_INCLUDE_DIR = INCLUDE_DIR / "opencl"
+IMAGE_LIMIT_BYTES = 1 << 30
+"""Also for the objects and libraries that an image is made from."""
 _SOURCES = RUNTIME_DIR / "opencl"
 _MAGIC = b"HEADRACE.AOCX\0\0\0"
 _VERSION = 1
@@ -85,7 +88,7 @@ def write_image(tables: str, objects: Sequence[str | Path], output: Path) -> Non
 
 
 def check_image(path: Path) -> None:
-    data = path.read_bytes()
+    data = read_bounded(path, IMAGE_LIMIT_BYTES)
     payload = data[_HEADER.size :]
     if data[: _HEADER.size] != _HEADER.pack(_MAGIC, _VERSION, zlib.crc32(payload), len(payload)):
         message = "this is not a whole .aocx of this version of Headrace"

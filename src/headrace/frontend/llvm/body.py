@@ -13,6 +13,7 @@ from headrace.frontend.llvm.points_to import COPIES, PointsTo
 from headrace.frontend.llvm.predicates import Predicates
 from headrace.frontend.llvm.preparation import KEEP
 from headrace.frontend.llvm.printing import Printer
+from headrace.frontend.llvm.refusals import check_nesting
 from headrace.frontend.llvm.requests import LoopRequests
 from headrace.frontend.llvm.support import PRINTERS
 from headrace.frontend.llvm.surroundings import Surroundings
@@ -44,6 +45,7 @@ class Translator:
     def translate(self) -> Node | None:
         """Append the function's work to the builder. Its parameters must be in `values`. Returns its result."""
         whole = structure(self.function)
+        check_nesting(whole, self._debug)
         self._members(whole, Predicates(self.builder, whole))
         return next((self.values.locals.get(phi.name) for phi in self.function.exit.phis), None)
 

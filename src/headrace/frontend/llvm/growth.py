@@ -12,7 +12,7 @@ from headrace.frontend.llvm.loops import metadata_of, properties, start_of
 from headrace.frontend.llvm.model import Block, Instruction, Value
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.parser import BINARY
-from headrace.frontend.llvm.refusals import refusal
+from headrace.frontend.llvm.refusals import check_nesting, refusal
 from headrace.ir.builder import Builder
 from headrace.ir.nodes import Node, signed
 
@@ -29,7 +29,8 @@ def check_growth(module: Module) -> None:
     """`module` has every call inlined, and no loop unrolled."""
     for name, _ in roots(module):
         estimate = _Estimate(module)
-        if estimate.size(structure(module.function(name)), {}) > KERNEL_LIMIT:
+        check_nesting(whole := structure(module.function(name)), module.debug)
+        if estimate.size(whole, {}) > KERNEL_LIMIT:
             message = f"cannot unroll this loop fully: its kernel would come to more than {KERNEL_LIMIT} operations"
             advice = "unroll it by a factor, as in `#pragma unroll 8`, or remove the pragma"
             raise refusal(estimate.largest[1], (message, advice))

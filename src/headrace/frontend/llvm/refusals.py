@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from headrace.diagnostics import NOWHERE, CompileError, Diagnostic, Location, note, remark
 from headrace.frontend.llvm.control_flow import Region
-from headrace.frontend.llvm.debug import is_users
+from headrace.frontend.llvm.debug import DebugInfo, is_users
 from headrace.frontend.llvm.inlining import are_constants
 from headrace.frontend.llvm.model import Function, Instruction, Value
 from headrace.frontend.llvm.module import Module
@@ -18,6 +18,7 @@ from headrace.frontend.llvm.program import Program, Symbol
 from headrace.frontend.llvm.support import UNKNOWN_WORD, is_provided
 from headrace.frontend.llvm.tables import Tables
 
+NESTING_LIMIT = 100
 INLINE_LIMIT = 20_000_000
 """The most lines of unoptimised LLVM IR that a kernel may come to with every call inlined."""
 
@@ -246,3 +247,13 @@ def _plain_name(symbol: str) -> str:
         names.append(rest[length.end() : end])
         rest = rest[end:] if symbol.startswith("_ZN") else ""
     return "::".join(names) or symbol
+
+
+def check_nesting(whole: Region, debug: DebugInfo) -> None:
+    level = [whole]
+    for _ in range(NESTING_LIMIT + 1):
+        level = [member for region in level for member in region.members if isinstance(member, Region)]
+    if level:
+        place = next((block.debug for block in level[0].member_of if block.debug is not None), None)
+        message = f"loops are nested more than {NESTING_LIMIT} deep here, with every call inlined"
+        raise refusal(debug.location(place), (message, "walk the nest with one loop and a counter"))
