@@ -53,9 +53,9 @@ def _set_standard(options: KernelOptions, spelling: str, value: str) -> None:
 
 def _add_file(options: KernelOptions, word: str) -> None:
     path = Path(word)
-    if path.suffix in (".aoco", ".aocr", ".aoclib"):
+    if path.suffix.lower() in (".aoco", ".aocr", ".aoclib"):
         options.objects.append(path)
-    elif path.suffix == ".cl":
+    elif path.suffix.lower() == ".cl":
         options.sources.append(SourceFile(path, "cl"))
     else:
         raise CompileError(

@@ -11,7 +11,7 @@ from headrace.frontend.source.rewrite import split_arguments
 _TOKEN = re.compile(r"""^#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'|\w+|[{}();]""", re.MULTILINE)
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 # The preprocessor has put its macro's value for the name of each extension that we have. See opencl/language.h.
-_KNOWN_EXTENSION = re.compile(r"^#pragma OPENCL EXTENSION (1|\( ?1 ?\)|all) ?: ?(\w+).*", re.MULTILINE)
+_KNOWN_EXTENSION = re.compile(r"^#pragma\s+OPENCL\s+EXTENSION\s+(1|\(\s*1\s*\)|all)\s*:\s*(\w+).*", re.MULTILINE)
 _OPERATION = re.compile(r"(read|write)_channel(_nb)?_(?:intel|altera)")
 _ATTRIBUTE = re.compile(r"\b__attribute(?:__)?\s*\(\s*(?=\()")
 _DECLARATOR = re.compile(r"(.*?)(\w+)\s*(\[.*\])?")
