@@ -87,7 +87,9 @@ def test_mistakes_are_located(tmp_path, source, message):
 
 
 def test_aocl_program_checks_the_image(tmp_path):
-    (tmp_path / "k.cl").write_bytes(b"\xef\xbb\xbf" + (CHANNELS.replace(" ", "\xa0") + "channel int c;" + COPY).replace("\n", "\r\n").encode())
+    (tmp_path / "k.cl").write_bytes(
+        b"\xef\xbb\xbf" + (CHANNELS.replace(" ", "\xa0") + "channel int c;" + COPY).replace("\n", "\r\n").encode()
+    )
     aoc(tmp_path, "-march=emulator", "k.cl")
     succeed(tmp_path, *HEADRACE, "aocl", "program", "acl0", "k.aocx")
     (tmp_path / "k.aocx").write_bytes((tmp_path / "k.aocx").read_bytes()[:-1])

@@ -243,3 +243,21 @@ component void slow_searches(Far<float, 1> &x, Far<int, 2> &steps, int n) {
     steps[i] = count;
   }
 }
+
+struct Weights {
+  uint32_t of[16];
+};
+
+component void weighted_rows(Far<Weights, 1> &weights, In &in, Out &out, int rows) {
+  for (int row = 0; row < rows; row++) {
+    const Weights own = weights[row];
+    for (int i = 0; i < 16; i++) out.write(own.of[in.read() % 16]);
+  }
+}
+
+component void volatile_pairs(const volatile int *table, In &in, Out &out, int n) {
+  for (int i = 0; i < n; i++) {
+    const volatile int *pair = table + 2 * in.read();
+    out.write(pair[0] + pair[1]);
+  }
+}

@@ -168,3 +168,9 @@ def test_the_checker_catches_an_early_start(plan):
     with pytest.raises(InvalidPlan, match="starts before an operand"):
         check_loop(loop, Costs(TARGET))
     loop.schedule.start[store] = right
+
+
+@pytest.mark.parametrize("name", ["weighted_rows", "volatile_pairs"])
+def test_neighbours_share_a_unit(plan, name):
+    loop = pipeline(plan(name))
+    assert (loop.ii, len(loop.requests)) == (1, 1)

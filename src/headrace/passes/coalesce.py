@@ -45,8 +45,16 @@ class _Group:
 
 
 def coalesce(region: Region, remarks: list[Diagnostic]) -> Region:
-    loops = [loop for loop in region.loops() if not inner_loops(loop) and sum(map(is_off_chip, loop.body)) > 1]
-    if not loops:
+    return _coalesce(region, [loop for loop in region.loops() if not inner_loops(loop)], remarks)
+
+
+def coalesce_outer(nest: Region) -> Region:
+    """For a nest that is to become one pipeline, where each access around the inner loops would get a unit too."""
+    return _coalesce(nest, [loop for loop in nest.loops() if inner_loops(loop)], [])
+
+
+def _coalesce(region: Region, loops: list[Loop], remarks: list[Diagnostic]) -> Region:
+    if not (loops := [loop for loop in loops if sum(map(is_off_chip, loop.body)) > 1]):
         return region
     dependences = Dependences(Ranges(region.body))
     found = [group for loop in loops for group in _groups(loop, dependences, remarks)]
@@ -58,7 +66,7 @@ def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> 
     open_groups: list[_Group] = []
     alone = _fed_by_recent_stores(loop, dependences)
     for node in loop.body:
-        if node.op is Op.FENCE:
+        if node.op in (Op.FENCE, Op.LOOP):
             open_groups = []
         if not is_off_chip(node):
             continue
@@ -109,7 +117,8 @@ def _offset_within(group: _Group, node: Node, loop: Loop, dependences: Dependenc
     repeats = any(
         at < offset.constant + extent(node) and offset.constant < at + extent(each) for each, at in group.members
     )
-    if node.attr.volatile and (repeats or not (stride and stride[0])):
+    may_be_registers = not stride[0] if stride else loop.hints.calls
+    if node.attr.volatile and (repeats or may_be_registers):
         return None
     low, high = group.span((node, offset.constant))
     room = line_bytes(node)

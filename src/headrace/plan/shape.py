@@ -11,7 +11,7 @@ from headrace.faults import optional
 from headrace.ir.design import Design, Memory
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
 from headrace.ir.region import Region, defined_in, inner_loops, results_of
-from headrace.passes.coalesce import is_off_chip
+from headrace.passes.coalesce import coalesce_outer, is_off_chip
 from headrace.passes.flatten import flatten
 from headrace.passes.fuse import can_fuse, fuse
 from headrace.passes.interleave import can_interleave, interleave
@@ -163,14 +163,14 @@ class _Shaper:
         ):
             for count in dict.fromkeys(min(lanes + extra, most) for extra in (0, 1, 2)):
                 if 1 < count <= (loop.hints.most_trips or count):
-                    yield from self._tried(interleave(nest, count))
+                    yield from self._tried(interleave(coalesce_outer(nest), count))
 
     def _flattened(self, nest: Region) -> Iterator[_Merge]:
-        for merge in self._tried(flatten(nest)):
+        for merge in self._tried(flatten(coalesce_outer(nest))):
             yield merge
             is_slow = merge.trial.plan.ii > 1 or merge.trial.score.stretch > 1.0
             if is_slow and not loop_of(nest).hints.calls and (helper := self._helper(nest)):
-                yield from self._tried(flatten(self.trials.tidy(helper.nest)), helper)
+                yield from self._tried(flatten(coalesce_outer(self.trials.tidy(helper.nest))), helper)
 
     def _helper(self, nest: Region) -> RunAhead | None:
         name = f"{self.name}_ahead{len(self.design.processes)}"
