@@ -5,7 +5,7 @@ from pathlib import Path
 
 import headrace
 
-LAYERS = ["diagnostics", "faults", "located_xml", "targets", "ir", "frontend", "analysis", "passes", "plan"]
+LAYERS = ["diagnostics", "faults", "bounded", "located_xml", "targets", "ir", "frontend", "analysis", "passes", "plan"]
 LAYERS += ["rtl", "report", "toolchain", "build", "cli"]
 ROOT = Path(headrace.__file__).parent
 
