@@ -28,6 +28,20 @@ def test_values_that_were_never_set_do_no_harm(march, tmp_path):
     succeed(tmp_path, "./unset")
 
 
+def test_a_long_wait_between_iterations_is_no_deadlock(tmp_path):
+    (tmp_path / "slow.cpp").write_text("""
+        #include <HLS/hls.h>
+        component int slow(int x, int n) {
+        #pragma ii 600
+          for (int i = 0; i < n; i++) x = x * 3 + i;
+          return x;
+        }
+        int main() { return slow(1, 3) != 32; }
+    """)
+    succeed(tmp_path, "i++", "-march=CycloneV", "slow.cpp", "-o", "slow")
+    succeed(tmp_path, "./slow")
+
+
 @pytest.mark.parametrize("first", [10])
 def test_generated_loop_nests(first, tmp_path):
     assert loops.run([generate(seed) for seed in range(first, first + 4)], first, tmp_path) == ""

@@ -201,7 +201,9 @@ class PipelineHardware:
         if ii > 1:
             pause = self.module.register(f"{self.name}_pause", (ii - 1).bit_length(), reset=0)
             spaced = pause.equals(0)
-            pause.write(pause - 1, self.advance[segment.first] & ~spaced).write(Const(ii - 1, pause.width), first.fire)
+            counts = self.advance[segment.first] & ~spaced
+            pause.write(pause - 1, counts).write(Const(ii - 1, pause.width), first.fire)
+            self.fixtures.fires.append(counts)  # or a long pause would pass for a deadlock
         if segment.first == 0:
             self.valid[0].drive(self.running & spaced)
             return LOW
