@@ -1,5 +1,7 @@
 """Small cases of array shaping, on the interpreter."""
 
+import pytest
+
 from headrace.ir.interpreter import Interpreter
 from headrace.ir.parser import parse_design
 from headrace.ir.region import Region
@@ -58,3 +60,32 @@ def test_an_array_that_is_written_whole_needs_no_ram():
     machine.feed("in", [0x130, 0xF1])
     machine.run()
     assert machine.drain("out") == [0x133, 0x100]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("%k, %i", "%i, %k"), ("%k, %i", "%k, %j"), ("%low, %wide", "%k, %j")],
+    ids=["rows and columns", "the same", "more of the same"],
+)
+def test_loops_that_want_different_banks_do_not_multiply_them(first, second):
+    def loop(number, address):
+        stores = "".join(
+            f"%a{number}_{k} = concat {address.replace('%k', f'{k}:4').replace('%low', f'{k % 4}:2')}\n"
+            f"store @tile, %a{number}_{k}, %word{number}\n"
+            for k in range(4 if "%low" in address else 16)
+        )
+        test = f"%more{number}:1 = slice %word{number} low=0"
+        return f"loop {{\n%word{number} = read @in\n{stores}{test}\n}} while %more{number}\n"
+
+    design = parse_design(f"""
+        pipe @in width=512 role=input
+        memory @tile word_bits=512 depth=256
+        process @fill {{
+          %all = read @in
+          %i:4 = slice %all low=0
+          %j:4 = slice %all low=4
+          %wide:6 = slice %all low=8
+          {loop(1, first)}{loop(2, second)}
+        }}
+    """)
+    assert len(memory_accesses(split_into_banks(Region(design.processes[0].body)).body)) == 16

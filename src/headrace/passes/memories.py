@@ -78,17 +78,20 @@ def split_into_banks(region: Region) -> Region:
         if loop.hints.pipeline and not inner_loops(loop):
             for memory, accesses in uses[loop].items():
                 if len(accesses) > 1 and memory in chosen and not _shape_is_given(memory):
-                    wanted = set(chosen[memory])
-                    _add_fixed_bits(wanted, accesses, ranges)
-                    _add_rotating_bits(wanted, [node for node in accesses if node.op is Op.STORE], forms)
-                    if (
-                        not chosen[memory]
-                        or written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
-                    ):
+                    wanted = _with_bits_for(accesses, chosen[memory], forms)
+                    is_cheap = written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
+                    if is_cheap or len(wanted) <= len(_with_bits_for(accesses, _required_bits(memory), forms)):
                         chosen[memory] = wanted
     bank_bits = {m: sorted(bit for bit in bits if 1 << bit < m.depth) for m, bits in chosen.items()}
     bank_bits = {memory: bits for memory, bits in bank_bits.items() if bits}
     return _Banker(bank_bits, ranges).rewrite(region) if bank_bits else region
+
+
+def _with_bits_for(accesses: list[Node], given: set[int], forms: AffineForms) -> set[int]:
+    bits = set(given)
+    _add_fixed_bits(bits, accesses, forms.ranges)
+    _add_rotating_bits(bits, [node for node in accesses if node.op is Op.STORE], forms)
+    return bits
 
 
 def _written_bits(uses: Iterable[dict[Memory, list[Node]]]) -> Counter[str]:
