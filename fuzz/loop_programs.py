@@ -158,7 +158,7 @@ class _Generator:
         return Statement("for (int i = 0; i < n; i++)", [start, inner, end])
 
     def steered(self) -> Statement:
-        """A loop whose data decides where it goes next: a scatter, a filter, a merge, a walk or a ragged nest."""
+        """A loop whose data decides where it goes next: a scatter, a filter, a merge, a walk or a lookup."""
         choose = self.random.choice
         a, b, c = (choose([*self.memories, *self.memories, *"pqr"]) for _ in "abc")
 
@@ -174,6 +174,7 @@ class _Generator:
                 [f"for (int j = {at(a, 'i')} & 7, e = {at(b, 'i + 1')} & 7; j < e; j++) s1 += {at(c, 'j')} ^ i;"],
                 [f"for (v = k[i] & 255; v > u; v >>= 1) s1 ^= {at(a, 'v')};", "u = s1 & 15;"],
                 [f"{at(a, 'i + ' + choose('123'))} += {at(a, 'i')};"],
+                ["if (i & 2) out.write(x);", "out.write(i);", f"out.write({at(a, 'in.read() & 63')});"],
             ]
         )
         loop = Statement("for (int i = 0, u = 0, v = 0; i < 5 * n; i++)", list(map(Statement, steps)))

@@ -50,6 +50,15 @@ component int corners(int which, Far &p, Words &a, Words &b, unsigned n) {
   return total;
 }
 
+// The wait for memory lies between two writes to one stream, so the next iteration can come to the first too soon.
+component void around_a_load(Far &p, Words &in, ihc::stream_out<int> &out, int n) {
+  for (int i = 0; i < n; i++) {
+    if (i % 4 == 0) out.write(-1);
+    out.write(i);
+    out.write(p[in.read()]);
+  }
+}
+
 component void step(const int *__restrict from, int *__restrict to) { *to = *from + 1; }
 
 int main() {
@@ -68,6 +77,18 @@ int main() {
   for (int word : {1, 4, 5, 9}) a.write(word);
   for (int word : {2, 3, 8}) b.write(word);
   failures += CHECK(corners(3, p, a, b, 6) == 32 * 1 + 16 * 2 + 8 * 3 + 4 * 4 + 2 * 5 + 8);
+
+  ihc::stream_out<int> out;
+  for (int i = 0; i < 16; i++) words[i] = 100 + i;
+  for (int i = 0; i < 64; i++) a.write(i * 5 % 16);
+  around_a_load(p, a, out, 64);
+  int wrong = 0;
+  for (int i = 0; i < 64; i++) {
+    if (i % 4 == 0) wrong += out.read() != -1;
+    wrong += out.read() != i;
+    wrong += out.read() != 100 + i * 5 % 16;
+  }
+  failures += CHECK(wrong == 0);
 
   // restrict holds within each of these calls, but not between them.
   int pair[2] = {};

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from headrace.ir.nodes import Node, Op
 from headrace.plan.graph import is_ram_load
@@ -68,15 +68,18 @@ class Datapath:
         elif node not in self._floating:
             self.define(node, operation(node, self.operands(node)))
 
+    def has_turn(self, stage: int, rivals: Iterable[int]) -> Signal:
+        """Stalls can bring tokens out of step with the schedule. Of two that want one port, the younger then waits."""
+        taken = any_of(self.stages[other].valid for other in rivals if self.plan.may_hold(stage, other))
+        self.stages[stage].stalls.append(taken)
+        return ~taken
+
     def _access(self, node: Node) -> None:
         start, memory = self.schedule.start[node], node.attr.space
         stage, unit = self.stages[start], self.schedule.unit[node]
         users = Counter(self._ports[memory, node.op, unit])
         guard = self.value(node.guard, start) if users[start] > 1 or not is_ram_load(node) else HIGH
-        # Stalls can bring tokens out of step with the schedule. The older one then has the port.
-        taken = any_of(self.stages[other].valid for other in users if self.plan.may_hold(start, other))
-        stage.stalls.append(taken)
-        chosen, enable = stage.valid & guard & ~taken, stage.fire & guard
+        chosen, enable = stage.valid & guard & self.has_turn(start, users), stage.fire & guard
         if node.op is Op.STORE:
             address, value = self.operands(node)
             stage.stalls.append(guard & self.fixtures.withheld(memory))

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from headrace.analysis.dependence import extent
 from headrace.diagnostics import Location
 from headrace.ir.design import HOST_ADDRESS_BITS
-from headrace.ir.nodes import Node, Op
+from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.hazards import Hazard
 from headrace.plan.pipeline import last_stage_at_risk
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.lowering.units import Unit
-from headrace.rtl.netlist import LOW, Const, Signal, all_of, any_of, mux
+from headrace.rtl.netlist import HIGH, LOW, Const, Signal, all_of, any_of, mux
 
 _STORES_IN_UNIT = 4
 
@@ -69,7 +69,9 @@ class Interlocks:
                 wait = self._collides(hazard) if hazard.guarded else self._out_of_order(hazard, units)
                 waits.setdefault(hazard.later, []).append(wait)
         for node, conditions in waits.items():
-            self.stall(start[node], self._happens(node, start[node]) & any_of(conditions), node.location)
+            # The first operation on a pipe waits for those after it too, even when it does not happen itself.
+            happens = HIGH if node.op in PIPE_OPS else self._happens(node, start[node])
+            self.stall(start[node], happens & any_of(conditions), node.location)
         for stage, hazards in windowed.items():
             self._guard(stage, hazards, units, running)
 

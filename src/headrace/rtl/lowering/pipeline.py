@@ -4,9 +4,11 @@ A stall freezes its own stage and those before it in its segment, and sends bubb
 segments lets the earlier one run ahead.
 """
 
+from collections import defaultdict
 from itertools import pairwise
 
 from headrace.analysis.conditions import Conditions, literals
+from headrace.ir.design import Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.model import Pipeline, Segment
@@ -36,7 +38,15 @@ class PipelineHardware:
         self.queue_empty = {each.first: self.module.wire(f"{self.name}_queue_empty", 1) for each in plan.segments[1:]}
         self.path = Datapath(plan, fixtures, self.stages, self.advance, entry.stable)
         self.interlocks = Interlocks(self.path, dict(self.queue_empty))
-        self._reads = [node for node in self.loop.body if node.op is Op.READ and not node.attr.is_unordered]
+        self._reads: dict[int, list[Node]] = defaultdict(list)
+        """The reads that keep their order, by stage."""
+        self._writers: dict[Pipe, list[int]] = defaultdict(list)
+        """The stages that write to each pipe."""
+        for node in self.loop.body:
+            if node.op is Op.READ and not node.attr.is_unordered:
+                self._reads[plan.schedule.start[node]].append(node)
+            elif node.op in (Op.WRITE, Op.TRY_WRITE):
+                self._writers[node.attr].append(plan.schedule.start[node])
         self.units: dict[Node, Unit] = {}
         self.latest: dict[Node, Signal] = {}
         """For each carried value, the register that ends with its last `next`, or its first if the loop is skipped."""
@@ -91,21 +101,23 @@ class PipelineHardware:
         start = self.plan.schedule.start[node]
         if is_off_chip(node):
             self.units[node] = Unit(node, self.path)
-        elif node in self._reads and self._is_followed(node):
+        elif node.op is Op.READ and self._is_followed(node):
             guard = self.path.value(node.guard, start)
             self.path.define(node, self.fixtures.early_read(node, self.stages[start], guard, self.plan.label))
         elif node.op in PIPE_OPS:
             word = self.path.value(node.args[0], start) if node.args else None
             guard = self.path.value(node.guard, start)
+            if word:
+                guard &= self.path.has_turn(start, self._writers[node.attr])
             self.path.define(node, self.fixtures.pipe_operation(node, self.stages[start], guard, word, self.plan.label))
         elif node.op is not Op.FENCE:
             self.path.lower(node)
 
     def _is_followed(self, read: Node) -> bool:
         """Whether another read may happen after this one in the same stage."""
-        start, conditions = self.plan.schedule.start, Conditions()
-        later = self._reads[self._reads.index(read) + 1 :]
-        return any(start[each] == start[read] and not conditions.exclusive(each.guard, read.guard) for each in later)
+        together, conditions = self._reads[self.plan.schedule.start[read]], Conditions()
+        later = together[together.index(read) + 1 :] if read in together else []
+        return any(not conditions.exclusive(each.guard, read.guard) for each in later)
 
     def _start_carried_values(self) -> dict[Node, Register]:
         registers = {node: self.module.register(node.name or "carried", node.width) for node in self.loop.carried}
