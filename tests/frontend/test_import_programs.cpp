@@ -248,6 +248,33 @@ KERNEL(stored_and_chosen_pointers) {
   return at->value + (at == &local) + (local.next < ring + 1) + (local.next - ring);
 }
 
+static unsigned char tape[40], *head;
+KERNEL(pointers_that_walk_and_stray) {
+  if (!head || head >= tape + 30) head = tape;
+  for (unsigned char *bound = head + (a >> 24), *start = head; head < bound && head < start + 9;) *head++ = b >>= 3;
+  unsigned long long sum = 0;
+  for (unsigned char *p = tape + 39; p >= tape; p -= 1 + (b & 3)) sum = sum * 3 + *p;
+  for (unsigned char *p = tape + (a & 7); p < tape + 40; p += 7 + (a & 0x3f0)) sum += *p;
+  return sum + (head - tape);
+}
+
+KERNEL(numbers_that_share_a_pointers_place) {
+  int values[2] = {5, 6};
+  struct {
+    bool is_pointer;
+    union {
+      int *pointer;
+      unsigned long long number;
+    };
+  } cells[16], last;
+  for (int i = 0; i < 16; i++)
+    if ((cells[i].is_pointer = b >> i & 1)) cells[i].pointer = values + (i & 1);
+    else cells[i].number = a * i;
+  last = cells[0];
+  for (int i = 0; i < (b >> 60); i++) last = a >> i & 1 ? cells[i] : last;
+  return last.is_pointer ? last.pointer == values : last.number;
+}
+
 KERNEL(pointers_through_integers) {
   alignas(16) int first[8] = {1, 2, 3, 4, 5, 6, 7, 8}, second[8] = {};
   volatile uintptr_t tagged = reinterpret_cast<uintptr_t>(a & 1 ? first : second) | (b & 3);

@@ -11,11 +11,11 @@ from headrace.frontend.llvm.expressions import Expressions
 from headrace.frontend.llvm.logic import choose, equals, plus, sign_of, split, times
 from headrace.frontend.llvm.memories import MEMORY_LIMIT, Memories
 from headrace.frontend.llvm.model import Function, Value
-from headrace.frontend.llvm.points_to import Host, Offsets, PointsTo, Targets, pointers_of
+from headrace.frontend.llvm.points_to import Host, Offsets, PointsTo, Targets, pointer_bits, pointers_of
 from headrace.frontend.llvm.storage import Storage
 from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.ir.design import Access, Port
-from headrace.ir.nodes import Node, Op
+from headrace.ir.nodes import Node, Op, mask
 
 _PORT_TAG = 56
 """Where a pointer carries the number of its port, in a process that chooses between ports at run time."""
@@ -117,11 +117,15 @@ class Accesses:
                 )
             else:
                 places.append((builder.true if only else builder.invert(sign_of(builder, node)), access))
-        for each in sorted(storages, key=lambda storage: storage.address):
-            places.append(
-                (builder.true if only else equals(builder, builder.slice(node, 32, 32), each.address >> 32), each)
-            )
+        for each in sorted(storages, key=lambda storage: -storage.address):
+            places.append((builder.true if only else self._points_into(each, address), each))
         return [place for place in places if place[0] is not builder.false]
+
+    def _points_into(self, storage: Storage, address: Address) -> Node:
+        low, bits = storage.offset_bits, pointer_bits(address.targets)
+        return equals(
+            self.builder, self.builder.slice(address.node, low, bits - low), (storage.address & mask(bits)) >> low
+        )
 
     def _can_hold(self, storage: Storage, offsets: Offsets, size: int, writes: bool) -> bool:
         if storage.variable and not storage.variable.initializer:

@@ -15,6 +15,7 @@ from headrace.frontend.llvm.preparation import KEEP
 from headrace.frontend.llvm.printing import Printer
 from headrace.frontend.llvm.refusals import check_nesting
 from headrace.frontend.llvm.requests import LoopRequests
+from headrace.frontend.llvm.short_pointers import ShortPointers
 from headrace.frontend.llvm.support import PRINTERS
 from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.frontend.llvm.variables import MEMBER_MARKER
@@ -40,6 +41,7 @@ class Translator:
         self._debug = world.module.debug
         self.function = function
         self._points_to = points_to
+        self._pointers = ShortPointers(self.values, points_to)
         self._requests = LoopRequests(world, function, points_to, self.accesses)
 
     def translate(self) -> Node | None:
@@ -72,14 +74,15 @@ class Translator:
         builder, known = self.builder, self.values.locals
         hints, builder.location = self._requests.of(region)
         builder.open_loop(hints, guard)
-        carried = {phi: builder.carried(node) for phi, node in initial.items()}
+        carried = {phi: builder.carried(self._pointers.cut(phi.name, node)) for phi, node in initial.items()}
         for phi, node in carried.items():
             self.define(phi.name, node)
+            known[phi.name] = builder.resize(node, initial[phi].width, signed=True)
         predicates = Predicates(builder, region)
         self._members(region, predicates)
         repeat = predicates.enter(predicates.repeat)
         for phi, node in carried.items():
-            builder.carry(node, self._merge(predicates, predicates.repeat, phi))
+            builder.carry(node, self._pointers.cut(phi.name, self._merge(predicates, predicates.repeat, phi)))
         exits = {edge: predicates.exit_condition(edge) if region.exits[1:] else builder.true for edge in region.exits}
         loop = builder.close_loop(repeat)
         for name in region.escaping:
@@ -122,7 +125,8 @@ class Translator:
                 address = accesses.address(operands[-1], instruction.align, volatile)
                 if instruction.opcode == "load":
                     bits = instruction.type.bits
-                    return accesses.load(address, bits, guard) if bits else self.builder.false
+                    loaded = accesses.load(address, bits, guard) if bits else self.builder.false
+                    return self.builder.resize(self._pointers.cut(instruction.name, loaded), loaded.width, signed=True)
                 if operands[0].kind != "undefined" and operands[0].type.bits:
                     accesses.store(address, self.values.value(operands[0]), guard)
                 return None
@@ -132,6 +136,10 @@ class Translator:
                 return self.builder.effect(Op.FENCE, 0, (), None, guard)
             case "atomicrmw" | "cmpxchg":
                 node = transfers.atomic(accesses, self.values, instruction, guard)
+            case "getelementptr":
+                node = self._pointers.stepped(instruction) or self.values.compute(instruction)
+            case "icmp":
+                node = self._pointers.compared(instruction) or self.values.compute(instruction)
             case "call":
                 node = self._call(instruction, guard)
             case _:

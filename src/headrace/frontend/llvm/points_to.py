@@ -84,6 +84,11 @@ def merge(into: Targets, more: Targets) -> bool:
     return changed
 
 
+def pointer_bits(targets: Targets) -> int:
+    """The signed bits that hold a pointer to any of them."""
+    return max((64 if isinstance(each, Host) else min(each.pointer_bits, 64) for each in targets), default=64)
+
+
 class PointsTo:
     """`arguments` is the storage that the function's parameter points to, with what it holds."""
 
@@ -131,6 +136,9 @@ class PointsTo:
             found = self._transfer(value.expression)
             return found or (UNKNOWN if value.expression.opcode == "inttoptr" else {})
         return self._union(value.parts)
+
+    def of_local(self, name: str) -> Targets:
+        return self._values[name]
 
     def ports(self) -> dict[str, str]:
         """The symbol of the port's descriptor, if there is one, for each argument that the function uses."""

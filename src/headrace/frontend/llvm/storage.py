@@ -1,7 +1,7 @@
 """The things on the chip that a pointer can point to, and their addresses.
 
-Each has a constant address, with the top bit set, which no host pointer has, and its own number in the rest
-of the upper half. So pointers are plain integers, and the upper half says at run time which thing is meant.
+Each has a constant address a little below zero, where no host pointer lies. So pointers are plain integers that fit
+in few bits, and the bits above a thing's offsets say at run time whether it is the one meant.
 """
 
 from __future__ import annotations
@@ -15,6 +15,11 @@ from headrace.frontend.llvm.model import Global
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.tables import Member, Tables
 from headrace.ir.design import Attributes
+from headrace.ir.nodes import mask, signed
+
+_LEAST_OFFSET_BITS = 8
+_FIRST_ADDRESS = -4096
+"""Numbers nearer to zero are left for null and for sentinels."""
 
 
 @dataclass(eq=False)
@@ -30,6 +35,15 @@ class Storage:
     symbol: str = ""
     variable: Global | None = None
     argument: ArgumentSource | None = None
+
+    @property
+    def offset_bits(self) -> int:
+        return _offset_bits(self.size)
+
+    @property
+    def pointer_bits(self) -> int:
+        """The signed bits that hold any address in it or near it."""
+        return (-signed(self.address, 64) + (1 << self.offset_bits)).bit_length() + 1
 
     @property
     def is_local_static(self) -> bool:
@@ -48,12 +62,13 @@ class Storages:
         self.module = module
         self.tags_seen: set[int] = set()
         self._tables = tables
-        self._count = 0
+        self._lowest = _FIRST_ADDRESS
         self._symbols: dict[str, Storage] = {}
 
     def new(self, name: str, size: int, debug: int | None = None) -> Storage:
-        self._count += 1
-        storage = Storage(name, size, 1 << 63 | self._count << 32)
+        span = 1 << _offset_bits(size)
+        self._lowest = (self._lowest & -span) - 2 * span  # with a gap, for pointers that stray past an end
+        storage = Storage(name, size, self._lowest & mask(64))
         if debug is not None:
             variable = self.module.debug.variable(debug)
             storage.name, storage.location = variable.name or name, variable.location
@@ -72,3 +87,7 @@ class Storages:
             storage.symbol, storage.variable = symbol, variable
             self._symbols[symbol] = storage
         return self._symbols[symbol]
+
+
+def _offset_bits(size: int) -> int:
+    return max(size.bit_length(), _LEAST_OFFSET_BITS)
