@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from math import gcd
 
 from headrace.analysis.affine import AffineForms
@@ -11,12 +11,12 @@ from headrace.analysis.dependence import extent
 from headrace.analysis.facts import Facts
 from headrace.analysis.ranges import Ranges
 from headrace.ir.design import Memory
-from headrace.ir.nodes import MEMORY_OPS, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import Region, inner_loops
 from headrace.passes.registers import memory_accesses
 from headrace.passes.rewrite import Rewriter
 
-_MOST_BANK_BITS = 8
+_MOST_BANK_BITS = _MOST_SUSPECTS = 8
 _MOST_ROTATING_BITS = 4
 """Banks chosen at run time need a crossbar, which grows with the square of their number."""
 _MOST_SELECTED_BITS = 12_288
@@ -77,7 +77,8 @@ def split_into_banks(region: Region) -> Region:
     for loop in uses:
         if loop.hints.pipeline and not inner_loops(loop):
             for memory, accesses in uses[loop].items():
-                if len(accesses) > 1 and memory in chosen and not _shape_is_given(memory):
+                is_free = memory in chosen and not _shape_is_given(memory)
+                if len(accesses) > 1 and is_free and not _waits_for_own_loads(loop, accesses):
                     wanted = _with_bits_for(accesses, chosen[memory], forms)
                     is_cheap = written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
                     if is_cheap or len(wanted) <= len(_with_bits_for(accesses, _required_bits(memory), forms)):
@@ -85,6 +86,25 @@ def split_into_banks(region: Region) -> Region:
     bank_bits = {m: sorted(bit for bit in bits if 1 << bit < m.depth) for m, bits in chosen.items()}
     bank_bits = {memory: bits for memory, bits in bank_bits.items() if bits}
     return _Banker(bank_bits, ranges).rewrite(region) if bank_bits else region
+
+
+def _waits_for_own_loads(loop: Loop, accesses: list[Node]) -> bool:
+    """Whether a recurrence runs through so many loads of an array, one after another, that its stores have time."""
+    loads = {node for node in accesses if node.op is Op.LOAD}
+    stores = len(accesses) - len(loads)
+
+    def loads_since(sources: list[Node]) -> dict[Node, int]:
+        depths = dict.fromkeys(sources, 0)
+        for node in loop.body:
+            if before := [depths[arg] for arg in node.args if arg in depths]:
+                depths[node] = max(before) + (node in loads)
+        return depths
+
+    if not 1 < stores <= len(loads):
+        return False
+    from_any = loads_since(loop.carried)
+    suspects = (each for each in loop.carried if from_any.get(each.args[1], 0) >= stores)
+    return any(loads_since([each]).get(each.args[1], 0) >= stores for each in islice(suspects, _MOST_SUSPECTS))
 
 
 def _with_bits_for(accesses: list[Node], given: set[int], forms: AffineForms) -> set[int]:
