@@ -1,5 +1,6 @@
 """The emitted Verilog against native execution, under random stalls."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,16 @@ def test_corners_of_ordering(tmp_path):
     succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("ordering.cpp"), "-o", "ordering")
     for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
         succeed(tmp_path, "./ordering", **stalls)
+
+
+def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
+    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("sharing.cpp"), "-o", "sharing")
+    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
+        succeed(tmp_path, "./sharing", **stalls)
+    verilog = (tmp_path / "sharing.prj/components/sharing/sharing_sharing_process.v").read_text()
+    assert len(re.findall(r"^  sharing_divide_\w+ u_", verilog, re.MULTILINE)) == 1
+    assert verilog.count(" * ") == 1
+    assert verilog.count("<= table_[") == 1
 
 
 @pytest.mark.parametrize("march", ["x86-64", "CycloneV"])

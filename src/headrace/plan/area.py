@@ -14,7 +14,7 @@ from headrace.passes.coalesce import is_off_chip
 from headrace.plan.block_area import access_unit, direct_access, port_interface, register_map
 from headrace.plan.lifetimes import kept_bits, last_uses
 from headrace.plan.model import DesignPlan, LoopPlan, Pipeline, ProcessPlan, Sequence, State
-from headrace.plan.sequence import operator_kind
+from headrace.plan.sharing import OPERATOR_OPS, operator_kind
 from headrace.targets.area import RESOURCES, Area
 
 _STAGE = Area(luts=1.5, registers=1)
@@ -91,6 +91,8 @@ class _Estimator:
         self.operators: dict[str, Area] = {}
         self.links: dict[Port, list[tuple[Node, int]]] = defaultdict(list)
         """The accesses to each port, with the reads that each may have in flight."""
+        self.turns: set[tuple[Hashable, int]] = set()
+        """The shared operators that the current process already has."""
 
     def items(self) -> Iterator[Item]:
         design = self.plan.design
@@ -111,16 +113,23 @@ class _Estimator:
 
     def _process(self, process: ProcessPlan) -> Iterator[Item]:
         name, bodies = process.process.name, [process.top, *(plan for _, plan in process.loops())]
-        turns: set[tuple[Hashable, int]] = set()
+        self.turns.clear()
         for body in bodies:
-            pieces = self._pipeline(body) if isinstance(body, Pipeline) else self._sequence(body, turns)
+            pieces = self._pipeline(body) if isinstance(body, Pipeline) else self._sequence(body)
             yield from (Item(*piece, name, body.label) for piece in (*pieces, *self._carried(body)))
         yield from (Item(*piece, name) for piece in self._shared(bodies))
 
-    def _operation(self, node: Node) -> Piece:
+    def _operation(self, node: Node, plan: LoopPlan) -> Piece:
+        operands = Area()
+        if node.op in OPERATOR_OPS and node in plan.schedule.unit:
+            unit, bits = (operator_kind(node), plan.schedule.unit[node]), sum(map(operand_bits, node.args))
+            if unit in self.turns:
+                return Kind.LOGIC, _name(node), node.location, self.resources.one_hot(bits, 2)
+            self.turns.add(unit)
+            operands = Area(registers=bits)
         if node.op is Op.CALL:
-            return Kind.OPERATOR, node.attr.name, node.location, self.operators[node.attr.name]
-        return Kind.LOGIC, _name(node), node.location, estimate(node, self.family)
+            return Kind.OPERATOR, node.attr.name, node.location, operands + self.operators[node.attr.name]
+        return Kind.LOGIC, _name(node), node.location, operands + estimate(node, self.family)
 
     def _logic(self, plan: Pipeline) -> Iterator[Piece]:
         """Synthesis merges a cycle's chain of sums into a tree of full adders, which take two LUTs for a bit."""
@@ -128,7 +137,7 @@ class _Estimator:
         sums = {node for node in plan.nodes if node.op in (Op.ADD, Op.SUB)}
         merged = {arg for node in sums for arg in node.args if arg in sums and start[arg] == start[node]}
         for node in plan.nodes:
-            kind, name, location, area = self._operation(node)
+            kind, name, location, area = self._operation(node, plan)
             yield kind, name, location, area * (2 if node in merged and uses[node] == 1 else 1)
 
     def _pipeline(self, plan: Pipeline) -> Iterator[Piece]:
@@ -159,21 +168,13 @@ class _Estimator:
             place = plan.loop.location if plan.loop else NOWHERE
             yield Kind.FIFO, f"queue before stage {segment.first}", place, self.resources.fifo(segment.queue, bits)
 
-    def _sequence(self, plan: Sequence, turns: set[tuple[Hashable, int]]) -> Iterator[Piece]:
-        """`turns` holds the operators that the process's states already share."""
+    def _sequence(self, plan: Sequence) -> Iterator[Piece]:
         for node in plan.nodes:
-            unit = plan.schedule.unit.get(node)
             if is_off_chip(node):
                 self.links[node.attr.space].append((node, 1))
                 yield Kind.LOAD_STORE, node.attr.space.name, node.location, direct_access(node, self.resources)
-            elif unit is None or node.op not in (Op.MUL, Op.CALL):
-                yield self._operation(node)
-            elif (operator_kind(node), unit) in turns:
-                bits = sum(map(operand_bits, node.args))
-                yield Kind.LOGIC, _name(node), node.location, self.resources.one_hot(bits, 2)
             else:
-                turns.add((operator_kind(node), unit))
-                yield self._operation(node)
+                yield self._operation(node, plan)
         for node, bits in kept_bits(plan).items():
             yield Kind.REGISTERS, _name(node), node.location, Area(registers=bits)
         if plan.loop:

@@ -7,7 +7,7 @@ from headrace.ir.design import Kernel, Memory, Pipe, Port
 from headrace.ir.nodes import Node, Op
 from headrace.passes.coalesce import fills_lines, line_bytes
 from headrace.plan.costs import has_answer_queue, late_ranks
-from headrace.targets.area import Area, Resources
+from headrace.targets.area import SHALLOW_FIFO_WORDS, Area, Resources
 
 _BURST_QUEUE = 16
 
@@ -25,6 +25,7 @@ def access_unit(node: Node, requests: int, lines: int, resources: Resources) -> 
         return follows + waiting + open_line + spill * spans
     asking = Area(20, 8 + position_bits + line_address) + resources.one_hot(line_address, 2 + spans)
     queues = resources.fifo(requests, position_bits + 2) + resources.fifo(lines, 0) + resources.fifo(lines, 8 * line)
+    queues += resources.fifo(2, position_bits + 2) * (requests > SHALLOW_FIFO_WORDS)
     answers = resources.fifo(4, 8 * (size + (step << late_ranks(node, lines)) - step)) * has_answer_queue(node)
     picking = Area(rates.shifter * 8 * (line - step + position_bits * (size - step)), 8 * (size - step) * spans)
     return follows + asking + queues + answers + picking

@@ -7,8 +7,9 @@ from itertools import combinations
 from headrace.analysis.conditions import Conditions
 from headrace.ir.design import Memory
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Loop, Node, Op
-from headrace.plan.costs import Costs
+from headrace.plan.costs import Costs, Timing
 from headrace.plan.model import DesignPlan, LoopPlan, Pipeline, Sequence
+from headrace.plan.sharing import operator_kind
 
 
 class InvalidPlan(Exception):
@@ -26,6 +27,7 @@ def check_plan(plan: DesignPlan, costs: Costs) -> None:
 def check_loop(plan: LoopPlan, costs: Costs) -> None:
     _check_operands(plan, costs)
     _check_ports(plan)
+    _check_operators(plan)
     _check_pipes(plan)
     if isinstance(plan, Pipeline) and plan.loop:
         _check_recurrences(plan, plan.loop)
@@ -48,12 +50,10 @@ def _check_operands(plan: LoopPlan, costs: Costs) -> None:
         operands = () if node.op in (Op.CARRIED, Op.LOOP, Op.RESULT) else node.args if reads_ram else node.inputs
         inside = [each for each in operands if each in done.ready]
         _require(all(done.ready[each] <= done.start[node] for each in inside), node, "starts before an operand")
-        if node.op is Op.CALL or reads_ram:
-            is_shared = isinstance(plan, Sequence) and node.op is Op.CALL and node in done.unit
-            is_buffered = is_shared and done.ready[node] == done.start[node] + timing.latency + 1
-            _require(
-                done.ready[node] == done.start[node] + timing.latency or is_buffered, node, "has the wrong latency"
-            )
+        if node.op in (Op.MUL, Op.CALL) and node in done.unit:  # Its operands wait a cycle in a register.
+            timing = Timing(timing.latency + 1, delay=timing.delay)
+        if node.op in (Op.MUL, Op.CALL) or reads_ram:
+            _require(done.ready[node] == done.start[node] + timing.latency, node, "has the wrong latency")
         chain = max((arrival[each] for each in inside if done.ready[each] == done.start[node]), default=0.0)
         arrival[node] = chain if node in floating else timing.delay + (chain if timing.chained else 0.0)
         _require(arrival[node] <= done.longest_path + 1e-6, node, "ends a path longer than the plan says")
@@ -68,6 +68,18 @@ def _check_ports(plan: LoopPlan) -> None:
             users[node.attr.space, node.op, done.unit[node], slot].append(node)
     for a, b in (pair for nodes in users.values() for pair in combinations(nodes, 2)):
         _require(done.start[a] == done.start[b] and conditions.exclusive(a.guard, b.guard), b, f"takes the port of {a}")
+
+
+def _check_operators(plan: LoopPlan) -> None:
+    """No two tokens, nor two operations of one, can want a shared operator in the same cycle."""
+    users: dict[Hashable, dict[int, Node]] = defaultdict(dict)
+    for node, unit in plan.schedule.unit.items():
+        if node.op in (Op.MUL, Op.CALL):
+            other = users[operator_kind(node), unit].setdefault(plan.schedule.start[node], node)
+            _require(other is node, node, f"takes the operator of {other}")
+    for stages in users.values():
+        may_meet = isinstance(plan, Pipeline) and plan.may_hold(min(stages), max(stages))
+        _require(not may_meet, stages[max(stages)], "can meet a later iteration on its operator")
 
 
 def _check_pipes(plan: LoopPlan) -> None:

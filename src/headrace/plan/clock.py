@@ -4,10 +4,8 @@ from headrace.passes.coalesce import is_off_chip
 from headrace.plan.model import DesignPlan
 from headrace.targets.timing import DELAYS
 
-_HANDSHAKE_LUTS = 3
-"""From a stall's cause to the enables of a pipeline."""
 _UNIT_LUTS = 6
-"""The same through a load or store unit and its port's arbiter."""
+"""From a stall's cause to the enables of a pipeline, through a load or store unit and its port's arbiter."""
 
 
 def estimate_clock(plan: DesignPlan) -> float:
@@ -16,5 +14,5 @@ def estimate_clock(plan: DesignPlan) -> float:
     bodies = [body for process in plan.processes for _, body in process.loops()]
     bodies += [operator.pipeline for operator in plan.operators.values()]
     has_units = any(is_off_chip(node) for body in bodies for node in body.nodes)
-    control = delays.lut * (_UNIT_LUTS if has_units else _HANDSHAKE_LUTS)
+    control = delays.lut * _UNIT_LUTS if has_units else delays.handshake
     return 1000 / (delays.register + max(control, *(body.schedule.longest_path for body in bodies)))

@@ -1,6 +1,7 @@
 """How many cycles and nanoseconds each operation takes."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import SHIFTS, WIRING_OPS, Node, Op
 from headrace.passes.arithmetic import operand_bits
 from headrace.passes.coalesce import line_bytes
+from headrace.targets.area import SHALLOW_FIFO_WORDS
 from headrace.targets.target import Target
 from headrace.targets.timing import DELAYS
 
@@ -16,7 +18,6 @@ _REPLICATED_BITS = 1 << 21
 """An array is copied for more read ports until the copies hold this much."""
 _MOST_READ_PORTS = 64
 _EARLY_RANKS = 3
-_MOST_LUT_RAM_LINES = 16
 _WIDE_LINE_BYTES = 32
 LINE_HIT_CYCLES = 2
 """From a request to a load unit to its answer, if it has the line."""
@@ -45,6 +46,13 @@ class Costs:
         """The time for logic in one cycle."""
         self.operator_budget = self.delays.operator_budget(self.budget)
         self.operators: dict[str, Timing] = {}
+        self.large_operators: set[Hashable] = set()
+        self.sites = Counter[Hashable]()
+        """How many operations of the process being planned may take turns on each port or operator."""
+
+    def choosing(self, resource: Hashable) -> float:
+        """The multiplexer before a port or an operator."""
+        return max(self.delays.lut, self.delays.reduction(self.sites[resource] or 1))
 
     def with_block_wires(self, delay: float, wires: int) -> float:
         """What has a cycle to itself needs no allowance, since the placer then keeps its registers close."""
@@ -59,9 +67,11 @@ class Costs:
                 picking = d.lut if has_answer_queue(node) else d.ram_read + d.lut
                 return Timing(load_latency(node.attr.space) + has_answer_queue(node), d.reduction(128), picking)
             case Op.LOAD:
-                return Timing(1, d.lut + d.block_wire, d.ram_read)
+                return Timing(1, self.choosing((node.attr.space, node.op)) + d.block_wire, d.ram_read)
+            case Op.STORE if isinstance(node.attr.space, Port):
+                return Timing(0, d.reduction(64))
             case Op.STORE:
-                return Timing(0, d.reduction(64) if isinstance(node.attr.space, Port) else d.lut + d.block_wire)
+                return Timing(0, self.choosing((node.attr.space, node.op)) + d.block_wire)
             case Op.READ | Op.TRY_READ | Op.TRY_WRITE | Op.WRITE:
                 return Timing(0, d.gate, d.lut)
             case Op.CARRIED | Op.RESULT | Op.LOOP | Op.FENCE | Op.PARAM:
@@ -97,10 +107,14 @@ def has_answer_queue(load: Node) -> bool:
     return line_bytes(load) >= max(_WIDE_LINE_BYTES, 4 * extent(load))
 
 
-def late_ranks(load: Node, lines: int = _MOST_LUT_RAM_LINES + 1) -> int:
+def most_late_ranks(load: Node) -> int:
     """The ranks of multiplexers that come after that queue, since only a few fit between a block RAM and it."""
     ranks = (line_bytes(load) // min(load.attr.align, line_bytes(load)) - 1).bit_length()
-    return max(0, ranks - _EARLY_RANKS) if has_answer_queue(load) and lines > _MOST_LUT_RAM_LINES else 0
+    return max(0, ranks - _EARLY_RANKS) if has_answer_queue(load) else 0
+
+
+def late_ranks(load: Node, lines: int) -> int:
+    return most_late_ranks(load) if lines > SHALLOW_FIFO_WORDS else 0
 
 
 def load_latency(port: Port) -> int:

@@ -18,8 +18,10 @@ from headrace.plan.check import check_plan
 from headrace.plan.costs import Costs, Timing
 from headrace.plan.model import DesignPlan, LoopPlan, OperatorPlan, Pipeline, ProcessPlan, Sequence
 from headrace.plan.pipeline import plan_operator, plan_pipeline
+from headrace.plan.polish import polish
 from headrace.plan.sequence import plan_sequence
 from headrace.plan.shape import shape_loops
+from headrace.plan.sharing import count_sites, is_large
 from headrace.targets.target import Target
 
 _CLOSE_ENOUGH = 0.97
@@ -63,9 +65,11 @@ class _Planner:
         mark_private_arrays(region)
         region = self.optimised(region)
         self.remarks += deepen_own_pipes(region.body)
+        self.costs.sites = count_sites(region.body)
         shape_loops(region, process.name, self.design, self.costs, self.remarks)
         region = tidy(split_to_lines(region))
         process.body = region.body
+        self.costs.sites = count_sites(region.body)
         dependences, labels = Dependences(Ranges(region.body)), count()
 
         def plan_loop(loop: Loop, parent_body: list[Node]) -> LoopPlan:
@@ -76,6 +80,7 @@ class _Planner:
             else:
                 plan = plan_pipeline(loop, self.costs, dependences.ranges)
                 self.insist_on_ii(loop, plan)
+                plan = polish(plan, self.costs, dependences.ranges)
             plan.label = label
             return plan
 
@@ -96,6 +101,7 @@ class _Planner:
         function = self.design.functions[function.name] = replace(function, body=region.body, result=region.outputs[0])
         pipeline, graph = plan_operator(function, self.costs)
         self.operators[function.name] = operator = OperatorPlan(function, pipeline)
+        self.costs.large_operators |= {function.name} if is_large(function) else set()
         done = pipeline.schedule
         budget = self.costs.budget
         slower = budget / self.costs.operator_budget  # Its first and last stages keep their margin in the caller's.

@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterator
 
-from headrace.ir.nodes import Node, Op, mask, walk
+from headrace.ir.nodes import Loop, Node, Op, mask, walk
+from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.model import Pipeline, Sequence
 
@@ -32,13 +33,28 @@ def _reads_in_place(node: Node) -> bool:
     return node.op not in NEVER_STORED and node.op is not Op.CARRIED
 
 
+def loaded_early(plan: Sequence) -> dict[Node, int]:
+    """The inner loops' carried values whose first values go straight from a state to their registers, by its cycle."""
+    done, found = plan.schedule, {}
+    wires = {node for node in plan.floating if node.op not in (Op.AND, Op.OR)}
+    for carried in (each for node in plan.nodes if isinstance(node, Loop) for each in node.carried if not each.attr):
+        wiring = backward_slice([carried.args[0]], wires)
+        sources = [n for n in (carried.args[0], *(arg for each in wiring for arg in each.args)) if n not in wiring]
+        made = [node for node in sources if node in done.ready]
+        # The loops of a cycle come before its state. Guard logic may leave a part unmade, if another settles it.
+        last = max(made, key=lambda node: (done.ready[node], node.op is not Op.RESULT), default=None)
+        if last and last.op is not Op.RESULT and plan.floating.isdisjoint(made):
+            found[carried] = done.ready[last]
+    return found
+
+
 def kept_bits(plan: Sequence) -> dict[Node, int]:
     """How many bits of each value are used after the state that makes it."""
-    done = plan.schedule
+    done, early = plan.schedule, loaded_early(plan)
     uses: list[tuple[Node, int | None]] = [(node, None) for node in plan.exports]
     for node in plan.nodes:
         if node.op is Op.LOOP:
-            uses += [(arg, None) for inner in walk([node]) for arg in inner.inputs if arg in done.ready]
+            uses += [(arg, early.get(inner)) for inner in walk([node]) for arg in inner.inputs if arg in done.ready]
         elif node not in plan.floating and node.op not in (Op.CARRIED, Op.RESULT):
             uses += [(arg, done.start[node]) for arg in node.inputs]
     if plan.loop:

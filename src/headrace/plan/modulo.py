@@ -66,10 +66,22 @@ class ModuloScheduler:
                 failed, obstacle = middle, outcome
             else:
                 ii, found = middle, outcome
-        if not found.with_optional:
-            found = self._tightened(found, stretches * (ii == least_ii))
-        self._sink(found)
-        return ModuloSchedule(ii, found.finish(), obstacle)
+        return ModuloSchedule(ii, self._finished(found, stretches * (ii == least_ii)), obstacle)
+
+    def at(self, ii: int, most_stretch: float) -> Schedule | None:
+        stretches = [factor for factor in _STRETCHES if factor <= most_stretch]
+        found = self._attempt(ii, stretches)
+        return None if isinstance(found, Obstacle) else self._finished(found, stretches)
+
+    def _finished(self, placer: Placer, stretches: list[float]) -> Schedule:
+        if not placer.with_optional:
+            placer = self._tightened(placer, stretches)
+        self._sink(placer)
+        return placer.finish()
+
+    def recurring(self) -> set[Node]:
+        """The nodes on recurrences, those that a guard may break included."""
+        return {node for nodes in self.components[True] if len(nodes) > 1 for node in nodes}
 
     def _tightened(self, loose: Placer, stretches: list[float]) -> Placer:
         """Guarded accesses as close together as they will go, for fewer comparators and shorter stalls."""

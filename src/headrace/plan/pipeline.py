@@ -12,7 +12,7 @@ from headrace.ir.design import Function, Memory
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip, line_bytes
-from headrace.plan.costs import LINE_HIT_CYCLES, Costs, has_answer_queue, late_ranks, most_read_ports
+from headrace.plan.costs import LINE_HIT_CYCLES, Costs, Timing, has_answer_queue, most_late_ranks, most_read_ports
 from headrace.plan.explain import explain_aliasing, explain_ii
 from headrace.plan.graph import Edge, Graph, Resource
 from headrace.plan.hazards import Hazard, order_effects
@@ -29,33 +29,50 @@ _DEFAULT_STRETCH, _DEMANDED_STRETCH = 3.0, 12.0
 
 
 def plan_pipeline(loop: Loop, costs: Costs, ranges: Ranges) -> Pipeline:
-    nodes = [*loop.carried, *loop.body]
-    dependences = Dependences(ranges)
-    graph = Graph(nodes, costs, dependences.conditions)
-    taps = _carry_values(loop, graph)
-    _constrain_exit(loop, graph)
-    _claim_ports(graph)
-    _allow_for_units(graph)
-    _expect_line_hits(loop, graph)
-    hazards = order_effects(loop, graph, dependences)
-    scheduler = ModuloScheduler(graph, None if loop.hints.overrun else loop.repeat)
-    stretch = _DEMANDED_STRETCH if loop.hints.ii else 1.0 if costs.target.clock_requested else _DEFAULT_STRETCH
-    found = scheduler.search(loop.hints.ii or 1, stretch)
-    spacing = ceil(found.schedule.length / (loop.hints.max_concurrency or found.schedule.length))
-    if spacing > found.ii:
+    problem = Problem(loop, costs, ranges)
+    scheduler = problem.scheduler()
+    found = scheduler.search(loop.hints.ii or 1, most_stretch(loop, costs))
+    if (spacing := least_spacing(loop, found.schedule)) > found.ii:
         found = scheduler.search(spacing)
-    segments = _segments(graph, found.schedule, found.ii, hazards)
-    plan = Pipeline(
-        loop, nodes, found.schedule, found.ii, segments, explain_ii(loop, found, graph, dependences), taps=taps
-    )
-    plan.hazards = [hazard for hazard in hazards if _needs_hardware(plan, hazard)]
-    plan.aliasing = explain_aliasing(loop, hazards, plan.hazards)
-    certain = (
-        each for each in hazards if not each.guarded and each.later.op is Op.LOAD and not each.later.attr.forwarded
-    )
-    plan.meeting = {each.later: each.distance for each in certain if each.distance <= RECENT}
-    _size_units(plan, loop, dependences)
-    return plan
+    return problem.plan(found.schedule, found.ii, explain_ii(loop, found, problem.graph, problem.dependences))
+
+
+class Problem:
+    """All that a loop's schedule must respect."""
+
+    def __init__(self, loop: Loop, costs: Costs, ranges: Ranges) -> None:
+        self.loop, self.dependences = loop, Dependences(ranges)
+        self.graph = graph = Graph([*loop.carried, *loop.body], costs, self.dependences.conditions)
+        self.taps = _carry_values(loop, graph)
+        _constrain_exit(loop, graph)
+        _claim_ports(graph)
+        _time_units(loop, graph)
+        self.hazards = order_effects(loop, graph, self.dependences)
+
+    def scheduler(self) -> ModuloScheduler:
+        return ModuloScheduler(self.graph, None if self.loop.hints.overrun else self.loop.repeat)
+
+    def plan(self, schedule: Schedule, ii: int, limit: Limit) -> Pipeline:
+        loop, hazards = self.loop, self.hazards
+        segments = _segments(self.graph, schedule, ii, hazards)
+        plan = Pipeline(loop, list(self.graph.timing), schedule, ii, segments, limit, taps=self.taps)
+        plan.hazards = [hazard for hazard in hazards if _needs_hardware(plan, hazard)]
+        plan.aliasing = explain_aliasing(loop, hazards, plan.hazards)
+        certain = (
+            each for each in hazards if not each.guarded and each.later.op is Op.LOAD and not each.later.attr.forwarded
+        )
+        plan.meeting = {each.later: each.distance for each in certain if each.distance <= RECENT}
+        _size_units(plan, loop, self.dependences)
+        return plan
+
+
+def most_stretch(loop: Loop, costs: Costs) -> float:
+    return _DEMANDED_STRETCH if loop.hints.ii else 1.0 if costs.target.clock_requested else _DEFAULT_STRETCH
+
+
+def least_spacing(loop: Loop, schedule: Schedule) -> int:
+    """The least II that keeps to `max_concurrency`."""
+    return ceil(schedule.length / (loop.hints.max_concurrency or schedule.length))
 
 
 def plan_operator(function: Function, costs: Costs) -> tuple[Pipeline, Graph]:
@@ -131,30 +148,32 @@ def _claim_ports(graph: Graph) -> None:
             graph.resources[node] = Resource((memory, node.op), most_read_ports(memory) if node.op is Op.LOAD else 1)
 
 
-def _allow_for_units(graph: Graph) -> None:
-    """A load may lose the port to each other unit on it, and a pipeline that expects that does not stall.
+def _time_units(loop: Loop, graph: Graph) -> None:
+    """A unit lies spread among its block RAMs, so an address has far to go.
 
-    A unit lies spread among its block RAMs, so an address has far to go.
+    A load may lose the port to each other unit on it, and a pipeline that expects that does not stall.
     """
-    units = Counter(node.attr.space for node in graph.timing if is_off_chip(node))
-    for node, timing in graph.timing.items():
-        if is_off_chip(node):
-            timing = timing._replace(setup=graph.costs.with_block_wires(timing.setup, _UNIT_WIRES))
-            if node.op is Op.LOAD:
-                picking = timing.delay + graph.costs.delays.shifter(late_ranks(node), node.width)
-                timing = timing._replace(latency=timing.latency + min(units[node.attr.space] - 1, 3), delay=picking)
-            graph.timing[node] = timing
+    accesses, costs = list(filter(is_off_chip, loop.body)), graph.costs
+    units, walkers = Counter(node.attr.space for node in accesses), _walkers(loop, graph)
+    for node in accesses:
+        latency, setup, delay, _ = graph.timing[node]
+        if node in walkers:  # It keeps few lines, and so has no late ranks.
+            latency = LINE_HIT_CYCLES + has_answer_queue(node)
+        elif node.op is Op.LOAD:
+            latency += min(units[node.attr.space] - 1, 3)
+            delay += costs.delays.shifter(most_late_ranks(node), node.width)
+        graph.timing[node] = Timing(latency, costs.with_block_wires(setup, _UNIT_WIRES), delay)
 
 
-def _expect_line_hits(loop: Loop, graph: Graph) -> None:
+def _walkers(loop: Loop, graph: Graph) -> set[Node]:
     """A load that decides whether to step on, as in a merge, mostly stays in its line. It stalls when it does not."""
     loads = [node for node in loop.body if node.op is Op.LOAD and is_off_chip(node) and not _is_unbuffered(node, loop)]
-    for load in loads if len(loads) <= _MOST_WALKERS else ():
-        recurs = load in backward_slice([load.args[0]], graph.timing) and not load.attr.forwarded
-        if recurs and extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph):
-            picking = graph.costs.timing(load).delay  # It keeps few lines, and so has no late ranks.
-            hit = LINE_HIT_CYCLES + has_answer_queue(load)
-            graph.timing[load] = graph.timing[load]._replace(latency=hit, delay=picking)
+    return {
+        load
+        for load in (loads if len(loads) <= _MOST_WALKERS else ())
+        if load in backward_slice([load.args[0]], graph.timing) and not load.attr.forwarded
+        if extent(load) < line_bytes(load) and _takes_short_steps(load.args[0], graph)
+    }
 
 
 def _takes_short_steps(address: Node, graph: Graph) -> bool:

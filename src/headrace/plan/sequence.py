@@ -13,12 +13,12 @@ from headrace.analysis.dependence import Dependences
 from headrace.analysis.need import needed_when, outside_values
 from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, WIRING_OPS, Loop, Node, Op, walk
-from headrace.passes.arithmetic import operand_bits, operand_core
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.costs import Costs, Timing, most_read_ports
 from headrace.plan.graph import Edge, Graph, Resource, is_ram_load
 from headrace.plan.model import LoopPlan, Sequence, State
 from headrace.plan.schedule import Placer, Schedule
+from headrace.plan.sharing import has_partner, take_turns
 
 _READ_PORTS = 2
 _MULTIPLIERS = 4
@@ -28,20 +28,6 @@ _MOST_NEEDS = 6
 _PLANNED_WAIT = 6
 """States between an off-chip request and its answer, in which other requests can go out."""
 _ORDERED_AFTER = -(1 << 30)
-
-
-def operator_kind(node: Node) -> Hashable:
-    """Calls or multiplications of one kind can take turns on one operator."""
-    if node.op is Op.CALL:
-        return str(node.attr.name)
-    return node.width, *((core.width, is_signed) for core, is_signed in map(operand_core, node.args))
-
-
-def _is_worth_sharing(node: Node, timing: Timing, costs: Costs) -> bool:
-    if node.op is Op.MUL:
-        has_time = timing.delay + costs.delays.lut <= costs.budget
-        return has_time and node.args[1].op is not Op.CONST and min(map(operand_bits, node.args)) > 4
-    return node.op is Op.CALL and timing.latency > 0
 
 
 def plan_sequence(
@@ -91,15 +77,8 @@ def _set_timing(graph: Graph, floating: set[Node], used_by: dict[Loop, list[Node
             graph.resources[node] = Resource((node.attr.space, node.op), ports)
             if node.guard:
                 graph.add(Edge(node.guard, node, _ORDERED_AFTER))
-        elif _is_worth_sharing(node, timing, costs):
-            graph.resources[node] = Resource(operator_kind(node), 1 if timing.latency else _MULTIPLIERS)
-            if not timing.latency:
-                # Two shared multipliers in one cycle would close a loop through their operands' multiplexers.
-                graph.timing[node] = timing._replace(delay=max(timing.delay + delays.lut, 0.51 * costs.budget))
-            elif timing.setup + delays.lut > costs.budget:  # The chosen operands get a register of their own.
-                graph.timing[node] = timing._replace(latency=timing.latency + 1, setup=delays.lut)
-            else:
-                graph.timing[node] = timing._replace(setup=timing.setup + delays.lut)
+        elif has_partner(node, costs):
+            take_turns(graph, node, 1 if timing.latency else _MULTIPLIERS)
         elif timing.chained and not timing.delay:
             graph.timing[node] = timing._replace(delay=delays.gate / 8)  # Unlike wiring, it needs a state.
     for node in graph.timing:

@@ -161,9 +161,10 @@ class _Shaper:
             and not (child.hints.ii or loop.hints.calls)
             and can_interleave(nest, loop, self.trials.dependences(nest))
         ):
+            coalesced = coalesce_outer(nest)
             for count in dict.fromkeys(min(lanes + extra, most) for extra in (0, 1, 2)):
                 if 1 < count <= (loop.hints.most_trips or count):
-                    yield from self._tried(interleave(coalesce_outer(nest), count))
+                    yield from self._tried(interleave(coalesced, count))
 
     def _flattened(self, nest: Region) -> Iterator[_Merge]:
         for merge in self._tried(flatten(coalesce_outer(nest))):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from math import ceil
 
 from headrace.targets.timing import DELAYS
+
+SHALLOW_FIFO_WORDS = 16
+"""`rtl/blocks/fifo.v` keeps more words than this in block RAM."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,6 @@ class Area:
 
     def __mul__(self, copies: float) -> Area:
         return Area(self.luts * copies, self.registers * copies, self.dsps * copies, self.block_rams * copies)
-
-    def rounded(self) -> dict[str, int]:
-        return {name: ceil(round(amount, 6)) for name, amount in asdict(self).items()}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ class Resources:
         if words <= 2:
             return Area(4, 2 + words * bits) + self.one_hot(bits, words)
         index_bits = (words - 1).bit_length()
-        return Area(8 + 5 * index_bits, 2 + 3 * index_bits) + self.ram(1 << index_bits, bits, words <= 16)
+        return Area(8 + 5 * index_bits, 2 + 3 * index_bits) + self.ram(
+            1 << index_bits, bits, words <= SHALLOW_FIFO_WORDS
+        )
 
 
 def _shapes(words: int, bits: int, narrower: int) -> tuple[tuple[int, int], ...]:

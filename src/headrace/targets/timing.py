@@ -29,6 +29,11 @@ class Delays:
         """One two-input gate. Several share a LUT."""
         return self.lut / log(self.lut_inputs, 2) * 0.9
 
+    @property
+    def handshake(self) -> float:
+        """From a stall's cause to the enables of a pipeline."""
+        return 3 * self.lut
+
     def operator_budget(self, budget: float) -> float:
         """The first few levels keep to the table."""
         return min(budget, budget * self.operator_share + _SHALLOW_LUTS * self.lut * (1 - self.operator_share))

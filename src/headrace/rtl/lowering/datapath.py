@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from headrace.ir.nodes import Node, Op
+from headrace.ir.nodes import MEMORY_OPS, Node, Op
 from headrace.plan.graph import is_ram_load
 from headrace.plan.lifetimes import NEVER_STORED
 from headrace.plan.model import Pipeline, Segment
@@ -40,7 +40,8 @@ class Datapath:
         """Where each value is kept, with the last stage that can use it from there."""
         self._ports: dict[tuple[object, ...], list[int]] = {}
         for node, unit in self.schedule.unit.items():
-            self._ports.setdefault((node.attr.space, node.op, unit), []).append(self.schedule.start[node])
+            if node.op in MEMORY_OPS:
+                self._ports.setdefault((node.attr.space, node.op, unit), []).append(self.schedule.start[node])
 
     def define(self, node: Node, signal: Signal, stage: int | None = None) -> None:
         self._copies[node] = [(self.schedule.ready[node] if stage is None else stage, signal)]
@@ -60,7 +61,7 @@ class Datapath:
     def lower(self, node: Node) -> None:
         """Build a pure node or an access to a RAM."""
         start, ready = self.schedule.start[node], self.schedule.ready[node]
-        if node.op in (Op.LOAD, Op.STORE):
+        if node.op in MEMORY_OPS:
             self._access(node)
         elif node.op is Op.CALL:
             enable = concat([self.advance[stage] for stage in range(start, ready)]) if ready > start else None
@@ -78,8 +79,9 @@ class Datapath:
         start, memory = self.schedule.start[node], node.attr.space
         stage, unit = self.stages[start], self.schedule.unit[node]
         users = Counter(self._ports[memory, node.op, unit])
-        guard = self.value(node.guard, start) if users[start] > 1 or not is_ram_load(node) else HIGH
-        chosen, enable = stage.valid & guard & self.has_turn(start, users), stage.fire & guard
+        is_alone = users[start] == 1
+        guard = HIGH if is_alone and is_ram_load(node) else self.value(node.guard, start)
+        chosen, enable = stage.valid & (HIGH if is_alone else guard) & self.has_turn(start, users), stage.fire & guard
         if node.op is Op.STORE:
             address, value = self.operands(node)
             stage.stalls.append(guard & self.fixtures.withheld(memory))

@@ -1,7 +1,7 @@
 """What all the loops of one process share: its RAMs, its ends of pipes, and its links to memory ports."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 from headrace.diagnostics import Location
@@ -9,31 +9,11 @@ from headrace.ir.design import Memory, Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.passes.coalesce import is_off_chip, line_bytes
 from headrace.rtl.boundary import AgentPort, MemoryLink, PipeEnd, Probe, ProbeKind
+from headrace.rtl.lowering.ports import SharedPort, Use, by_destination
 from headrace.rtl.lowering.stage import Stage
-from headrace.rtl.netlist import HIGH, LOW, Module, Net, Signal, Wire, any_of, concat, mux, one_hot
+from headrace.rtl.netlist import HIGH, LOW, Module, Net, Signal, Wire, any_of, concat, mux
 
 OperatorModules = Callable[[str], Module]
-
-
-@dataclass
-class _Use:
-    """One site's turn on a port. `chosen` steers the multiplexers, and is known earlier than `enable`."""
-
-    chosen: Signal
-    enable: Signal
-    values: tuple[Signal, ...] = ()
-
-
-@dataclass
-class _SharedPort:
-    uses: list[_Use] = field(default_factory=list)
-
-    @property
-    def enable(self) -> Signal:
-        return any_of(use.enable for use in self.uses)
-
-    def value(self, index: int) -> Signal:
-        return one_hot([(use.chosen, use.values[index]) for use in self.uses])
 
 
 @dataclass
@@ -53,10 +33,10 @@ class Fixtures:
         self.agent_ports: list[AgentPort] = []
         self.probes: list[Probe] = []
         self.fires: list[Signal] = []
-        self._ends: dict[tuple[Pipe, bool], tuple[dict[str, Net], _SharedPort]] = {}
+        self._ends: dict[tuple[Pipe, bool], tuple[dict[str, Net], SharedPort]] = {}
         self._links: dict[Node, Link] = {}
-        self._reads: dict[Memory, dict[int, tuple[Wire, _SharedPort]]] = {}
-        self._writes: dict[Memory, _SharedPort] = {}
+        self._reads: dict[Memory, dict[int, tuple[Wire, SharedPort]]] = {}
+        self._writes: dict[Memory, SharedPort] = {}
         self._withheld: dict[Memory, Signal] = {}
         # Ports come first, so that no variable of the user's takes their names.
         for node in nodes:
@@ -79,7 +59,7 @@ class Fixtures:
         joins = node.attr.is_unordered
         turn = ~any_of(stage.refusals) if node.op is Op.READ and not joins else HIGH
         enable = (stage.fire if joins else stage.willing) & guard & turn
-        shared.uses.append(_Use(stage.valid & guard, enable, (word,) if word else ()))
+        shared.uses.append(Use(stage.valid & guard, enable, (word,) if word else ()))
         if node.op in (Op.READ, Op.WRITE):
             (stage.stalls if joins else stage.refusals).append(blocked := guard & ~answer)
             kind = ProbeKind.BLOCKED_WRITE if word else ProbeKind.BLOCKED_READ
@@ -102,8 +82,8 @@ class Fixtures:
         """The word comes in the cycle after `enable`, and stays until the port's next read."""
         ports = self._reads[memory]
         if port not in ports:
-            ports[port] = self.module.wire(f"{memory.name}_word", memory.word_bits), _SharedPort()
-        ports[port][1].uses.append(_Use(chosen, enable, (address,)))
+            ports[port] = self.module.wire(f"{memory.name}_word", memory.word_bits), SharedPort()
+        ports[port][1].uses.append(Use(chosen, enable, (address,)))
         return ports[port][0]
 
     def withheld(self, memory: Memory) -> Signal:
@@ -112,7 +92,7 @@ class Fixtures:
 
     def write(self, memory: Memory, address: Signal, value: Signal, chosen: Signal, enable: Signal) -> None:
         chosen &= ~self.withheld(memory)
-        self._writes.setdefault(memory, _SharedPort()).uses.append(_Use(chosen, enable, (address, value)))
+        self._writes.setdefault(memory, SharedPort()).uses.append(Use(chosen, enable, (address, value)))
 
     def link(self, access: Node, outstanding: int, streams: bool = False) -> Link:
         link, writes, how = self._links[access], access.op is Op.STORE, access.attr
@@ -137,15 +117,17 @@ class Fixtures:
                 port = ports[name]
                 assert isinstance(port, Wire)
                 port.drive(driver)
+        readers = (shared for reads in self._reads.values() for _, shared in reads.values())
+        groups = by_destination([*readers, *self._writes.values()])
         for memory, reads in self._reads.items():
             style = memory.attributes.get("memory_impl") or memory.attributes.get("fpga_memory") or ("",)
             ram = self.module.ram(
                 memory.name, memory.word_bits, memory.depth, memory.contents, "MLAB" * (style[0] == "MLAB")
             )
             for word, shared in reads.values():
-                word.drive(self.module.read(ram, shared.value(0), shared.enable))
+                word.drive(self.module.read(ram, shared.value(0, groups), shared.enable))
             if writer := self._writes.get(memory):
-                ram.writes.append((writer.value(1), writer.value(0), writer.enable))
+                ram.writes.append((writer.value(1, groups), writer.value(0, groups), writer.enable))
 
     def _add_pipe_end(self, pipe: Pipe, writes: bool) -> None:
         taken = {end.prefix for end in self.pipe_ends} | {link.prefix for link in self._links.values()}
@@ -154,7 +136,7 @@ class Fixtures:
         for name, width in (("data", pipe.width), ("valid", 1), ("ready", 1)):
             make = self.module.output if writes != (name == "ready") else self.module.input
             ports[name] = make(f"{prefix}_{name}", width)
-        self._ends[pipe, writes] = ports, _SharedPort()
+        self._ends[pipe, writes] = ports, SharedPort()
         self.pipe_ends.append(PipeEnd(pipe, prefix, writes))
 
     def _add_link(self, access: Node) -> None:
@@ -180,7 +162,7 @@ class Fixtures:
                 module.input(f"{prefix}_{name}address", memory.address_bits) for name in ("read", "write")
             )
             word = module.output(f"{prefix}_readdata", memory.word_bits)
-            self._reads[memory][-1] = word, _SharedPort([_Use(read, read, (source,))])
+            self._reads[memory][-1] = word, SharedPort([Use(read, read, (source,))])
             self.write(memory, target, module.input(f"{prefix}_writedata", memory.word_bits), write, write)
             self._withheld[memory] = module.input(f"{prefix}_lock", 1)
             self.agent_ports.append(AgentPort(memory, prefix))

@@ -30,7 +30,7 @@ def _lower_process(plan: ProcessPlan, name: str, operator_modules: OperatorModul
     fixtures = Fixtures(module, walk(process.body), operator_modules)
     turns = Turns(fixtures)
     waking = module.register("waking", 1, reset=1).write(~HIGH)
-    SequenceHardware(plan.top, turns, Entry(waking, HIGH, constant, constant)).finish()
+    SequenceHardware(plan.top, turns, Entry(waking, HIGH, waking, constant, constant)).finish()
     turns.finish()
     fixtures.finish()
     fixtures.probe(ProbeKind.PROGRESS, any_of(fixtures.fires), process.location, "")

@@ -5,6 +5,7 @@ segments lets the earlier one run ahead.
 """
 
 from collections import defaultdict
+from functools import partial
 from itertools import pairwise
 
 from headrace.analysis.conditions import Conditions, literals
@@ -12,31 +13,33 @@ from headrace.ir.design import Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.model import Pipeline, Segment
+from headrace.plan.sharing import OPERATOR_OPS
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
-from headrace.rtl.lowering.fixtures import Fixtures
 from headrace.rtl.lowering.interlocks import Interlocks
+from headrace.rtl.lowering.sharing import Turns
 from headrace.rtl.lowering.stage import Entry, Stage
 from headrace.rtl.lowering.units import Unit
 from headrace.rtl.netlist import HIGH, LOW, Block, Const, Register, Signal, Wire, all_of, any_of, concat, mux, one_hot
 
 
 class PipelineHardware:
-    """`done` is high in its last cycle."""
+    """`done` is high in its last cycle, and so is `ending`, which is known earlier and may be high before."""
 
-    def __init__(self, plan: Pipeline, fixtures: Fixtures, entry: Entry) -> None:
+    def __init__(self, plan: Pipeline, turns: Turns, entry: Entry) -> None:
         assert plan.loop
-        self.plan, self.loop, self.fixtures, self.module = plan, plan.loop, fixtures, fixtures.module
+        self.plan, self.loop, self.turns = plan, plan.loop, turns
+        self.fixtures, self.module = turns.fixtures, turns.module
         self.name = plan.label.rpartition(".")[2].lower()
         self.enter = self.module.named(f"{self.name}_enter", entry.arrives & entry.guard)
         self.running = self.module.register(f"{self.name}_running", 1, reset=0)
-        self.active = self.module.register(f"{self.name}_active", 1, reset=0)
+        self.ending = self.active = self.module.register(f"{self.name}_active", 1, reset=0)
         numbers = [stage for segment in plan.segments for stage in range(segment.first, segment.last + 1)]
         self.valid = {s: self.module.wire(f"{self.name}_s{s}_valid", 1) for s in numbers}
         self.stages = {s: Stage(self.module, f"{self.name}_s{s}", self.valid[s]) for s in numbers}
         self.advance = {s: self.module.wire(f"{self.name}_s{s}_advance", 1) for s in numbers}
         self.queue_empty = {each.first: self.module.wire(f"{self.name}_queue_empty", 1) for each in plan.segments[1:]}
-        self.path = Datapath(plan, fixtures, self.stages, self.advance, entry.stable)
+        self.path = Datapath(plan, self.fixtures, self.stages, self.advance, entry.stable)
         self.interlocks = Interlocks(self.path, dict(self.queue_empty))
         self._reads: dict[int, list[Node]] = defaultdict(list)
         """The reads that keep their order, by stage."""
@@ -110,6 +113,10 @@ class PipelineHardware:
             if word:
                 guard &= self.path.has_turn(start, self._writers[node.attr])
             self.path.define(node, self.fixtures.pipe_operation(node, self.stages[start], guard, word, self.plan.label))
+        elif node.op in OPERATOR_OPS and (unit := self.plan.schedule.unit.get(node)) is not None:
+            moves = [self.stages[stage].fire for stage in range(start, self.plan.schedule.ready[node])]
+            value = partial(self.path.value, stage=start)
+            self.path.define(node, self.turns.operator(node, unit, self.valid[start], value, moves))
         elif node.op is not Op.FENCE:
             self.path.lower(node)
 
@@ -158,8 +165,9 @@ class PipelineHardware:
             if node.attr:
                 register.write(signal, self.stages[stage].fire)
             else:
-                incoming = mux(self.stages[stage].valid, signal, entry.value(node.args[0]))
-                self.latest[node] = register.write(incoming, entry.arrives | self.stages[stage].fire)
+                loads, first = entry.first(node)
+                incoming = mux(self.stages[stage].valid, signal, first)
+                self.latest[node] = register.write(incoming, loads | self.stages[stage].fire)
             self._results[following], self._writes[following] = register, (signal, stage)
             if node in self._bypasses:  # A stall of the older token holds this one too, so it needs no interlock.
                 self._bypasses[node].drive(mux(self.stages[stage].valid, signal, register))

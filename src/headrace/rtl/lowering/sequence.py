@@ -9,20 +9,21 @@ from __future__ import annotations
 from collections import Counter
 from functools import partial
 
-from headrace.ir.nodes import PIPE_OPS, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Loop, Node, Op
 from headrace.ir.region import backward_slice
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.graph import is_ram_load
+from headrace.plan.lifetimes import loaded_early
 from headrace.plan.model import Pipeline, Sequence, State
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.pipeline import PipelineHardware
 from headrace.rtl.lowering.sharing import Turns
 from headrace.rtl.lowering.stage import Entry, Stage, operation, rebuilt
-from headrace.rtl.netlist import HIGH, Register, Signal, all_of, any_of, mux
+from headrace.rtl.netlist import HIGH, Register, Signal, all_of, any_of, concat, mux
 
 
 class SequenceHardware:
-    """`done` is high in its last cycle."""
+    """`done` is high in its last cycle, and so is `ending`, which is known earlier and may be high before."""
 
     def __init__(self, plan: Sequence, turns: Turns, entry: Entry) -> None:
         self.plan, self.turns, self.entry = plan, turns, entry
@@ -43,6 +44,9 @@ class SequenceHardware:
                 token = self.tokens[element.cycle] = self.module.register(f"{self.name}_s{element.cycle}", 1, reset=0)
                 self.states[element.cycle] = Stage(self.module, token.name, token)
         self.last = max(self.states)
+        self.ending = self.states[self.last].valid
+        self.starting = self.module.wire(f"{self.name}_starting", 1)
+        """What `nearing` is to `arrives`, for `start`."""
         self.inner: dict[Node | None, PipelineHardware | SequenceHardware] = {}
         self.made: dict[Node, Signal] = {}
         """Each value as it is in the state that makes it."""
@@ -51,14 +55,15 @@ class SequenceHardware:
         self._next_in: dict[Node, Signal] = {}
         self._stable: dict[Node, Signal] = {}
         self._in_state: dict[int, dict[Node, Signal]] = {cycle: {} for cycle in self.states}
-        self._readers = Counter(self._read_port(node) for node in plan.nodes if is_ram_load(node))
+        self._users = Counter(self._port(node) for node in plan.nodes if node.op in MEMORY_OPS)
+        self._loaded_early = loaded_early(plan)
         self._run_through()
         self.done = self._repeat()
 
     def result(self, value: Node) -> tuple[Signal, Signal]:
         """A value of the last iteration after `done`, and the same already during it."""
         after = self._next_in.get(value) or self.stable(value)
-        return after, mux(self.states[self.last].valid, self.value(value, self.last), after)
+        return after, mux(self.ending, self.value(value, self.last), after)
 
     def finish(self) -> None:
         for inner in self.inner.values():
@@ -110,8 +115,10 @@ class SequenceHardware:
                 if barrier >= 0:
                     return self.stable(node)
                 if node in self.carried:
-                    return mux(self.start if position else HIGH, self.incoming[node], self.carried[node])
-                return mux(self.entry.arrives, self.entry.value(node), self.stable(node))
+                    loads, _ = self.entry.first(node)
+                    is_loading = loads | self.ending if position or node in self.entry.early else HIGH
+                    return mux(is_loading, self.incoming[node], self.carried[node])
+                return mux(self.entry.nearing, self.entry.value(node), self.stable(node))
             cycle = self.schedule.ready[node]
             source = self.place[node.attr if node.op is Op.RESULT else cycle]
             if source < barrier or is_off_chip(node) or self._left_by_loop(node):
@@ -130,6 +137,7 @@ class SequenceHardware:
             if node not in self.plan.floating and node.op not in (Op.LOOP, Op.RESULT, Op.FENCE):
                 by_cycle.setdefault(self.schedule.start[node], []).append(node)
         reach: Signal = self.start
+        nearing: Signal = self.starting
         leaves: Signal
         barrier = -1
         for position, element in enumerate(self.plan.elements):
@@ -137,7 +145,7 @@ class SequenceHardware:
             if isinstance(element, State):
                 stage, token = self.states[element.cycle], self.tokens[element.cycle]
                 terms = (all_of(arriving(n) if holds else ~arriving(n) for n, holds in term) for term in element.needs)
-                needed, leaves = any_of(terms), stage.fire
+                needed, leaves, holds_token = any_of(terms), stage.fire, stage.valid
                 token.write((reach & needed) | (token & ~stage.fire))
                 barrier = position if element.always else barrier
                 for node in by_cycle.get(element.cycle, ()):
@@ -145,57 +153,61 @@ class SequenceHardware:
             else:
                 assert element.loop
                 needed = arriving(element.loop.guard) if element.loop.guard else HIGH
-                entry = Entry(reach, needed, arriving, self.stable)
+                entry = Entry(reach, needed, nearing, arriving, self.stable, self._early_values(element.loop))
                 barrier = barrier if element.loop.guard else position
                 if isinstance(element, Pipeline):
-                    self.inner[element.loop] = PipelineHardware(element, self.fixtures, entry)
+                    self.inner[element.loop] = PipelineHardware(element, self.turns, entry)
                 else:
                     self.inner[element.loop] = SequenceHardware(element, self.turns, entry)
-                leaves = self.inner[element.loop].done
+                leaves, holds_token = self.inner[element.loop].done, self.inner[element.loop].ending
             reach = leaves | (reach & ~needed)
+            nearing = holds_token if barrier == position else holds_token | nearing
+
+    def _early_values(self, inner: Loop) -> dict[Node, tuple[Signal, Signal]]:
+        cycles = {node: self._loaded_early[node] for node in inner.carried if node in self._loaded_early}
+        return {node: (self.states[cycle].valid, self.value(node.args[0], cycle)) for node, cycle in cycles.items()}
 
     def _repeat(self) -> Signal:
         latch, loop = self.states[self.last], self.plan.loop
         again = latch.fire & self.value(loop.repeat, self.last) if loop else ~HIGH
         self.start.drive(self.enter | again)
+        self.starting.drive(self.entry.nearing | again)
         # A register can hold the last `next` as a result, unless the value that it replaces is a result too.
         exported = backward_slice(self.plan.exports, self.plan.floating) | set(self.plan.exports)
         kept = {*exported, *(arg for node in exported if node in self.plan.floating for arg in node.args)}
         for node, register in self.carried.items():
-            initial, following = node.args
-            self.incoming[node].drive(mux(latch.valid, self.value(following, self.last), self.entry.value(initial)))
-            register.write(self.incoming[node], self.start if node in kept else self.entry.arrives | latch.fire)
+            following, (loads, first) = node.args[1], self.entry.first(node)
+            self.incoming[node].drive(mux(latch.valid, self.value(following, self.last), first))
+            register.write(self.incoming[node], loads | (again if node in kept else latch.fire))
             if node not in kept:
                 self._next_in[following] = self.latest[node] = register
         return latch.fire & ~again
 
-    def _read_port(self, load: Node) -> tuple[object, int, int]:
-        return load.attr.space, self.schedule.unit[load], self.schedule.start[load]
+    def _port(self, access: Node) -> tuple[object, Op, int, int]:
+        return access.attr.space, access.op, self.schedule.unit[access], self.schedule.start[access]
 
     def _lower(self, node: Node, stage: Stage) -> None:
-        cycle, unit = self.schedule.start[node], self.schedule.unit.get(node)
+        cycle, ready, unit = self.schedule.start[node], self.schedule.ready[node], self.schedule.unit.get(node)
         operands = [self.value(arg, cycle) for arg in node.args]
-        alone = is_ram_load(node) and self._readers[self._read_port(node)] == 1
-        guard = HIGH if alone else self.value(node.guard, cycle)
+        is_alone = node.op in MEMORY_OPS and self._users[self._port(node)] == 1
+        guard = HIGH if is_alone and is_ram_load(node) else self.value(node.guard, cycle)
+        chosen, moves = stage.valid & (HIGH if is_alone else guard), [self.turns.step] * (ready - cycle)
         if node.op in PIPE_OPS:
             word = operands[0] if operands else None
             self.made[node] = self.fixtures.pipe_operation(node, stage, guard, word, self.plan.label)
         elif is_off_chip(node) and node.op is Op.LOAD:
-            answered = self.states[self.schedule.ready[node]]
-            self.made[node] = self.turns.load(node, stage, answered, guard, operands[0], self.plan.label)
+            self.made[node] = self.turns.load(node, stage, self.states[ready], guard, operands[0], self.plan.label)
         elif is_off_chip(node):
             self.turns.store(node, stage, guard, operands, self.plan.label)
         elif node.op is Op.LOAD:
-            chosen, enable = stage.valid & guard, stage.fire & guard
-            self.made[node] = self.fixtures.read(node.attr.space, unit or 0, operands[0], chosen, enable)
+            self.made[node] = self.fixtures.read(node.attr.space, unit or 0, operands[0], chosen, stage.fire & guard)
         elif node.op is Op.STORE:
             stage.stalls.append(guard & self.fixtures.withheld(node.attr.space))
-            self.fixtures.write(node.attr.space, operands[0], operands[1], stage.valid & guard, stage.fire & guard)
+            self.fixtures.write(node.attr.space, operands[0], operands[1], chosen, stage.fire & guard)
         elif unit is not None:
-            latency = self.schedule.ready[node] - cycle
-            self.made[node] = self.turns.operator(node, unit, latency, stage, partial(self.value, cycle=cycle))
+            self.made[node] = self.turns.operator(node, unit, stage.valid, partial(self.value, cycle=cycle), moves)
         elif node.op is Op.CALL:
-            self.made[node] = self.fixtures.call(node.attr.name, operands, None)
+            self.made[node] = self.fixtures.call(node.attr.name, operands, concat(moves) if moves else None)
         else:
             self.made[node] = self._left_by_loop(node) or operation(node, operands)
 

@@ -1,41 +1,54 @@
-"""What the states of a process take turns on: operators, and off-chip ports with no buffering between."""
+"""What the loops of a process take turns on: operators and, in sequences, off-chip ports with no buffering."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 
 from headrace.analysis.dependence import extent
 from headrace.ir.design import Port
 from headrace.ir.nodes import Node, Op
 from headrace.passes.arithmetic import operand_core
 from headrace.passes.coalesce import line_bytes
-from headrace.plan.sequence import operator_kind
+from headrace.plan.sharing import operator_kind
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.fixtures import Fixtures, Link
+from headrace.rtl.lowering.ports import SharedPort, Use
 from headrace.rtl.lowering.stage import Stage, operation
-from headrace.rtl.netlist import HIGH, LOW, Const, Register, Signal, Wire, any_of, concat, logic, one_hot
+from headrace.rtl.netlist import HIGH, LOW, Const, Register, Signal, Wire, any_of, concat, logic
+
+
+@dataclass
+class _Operator:
+    """Its first row of registers holds the chosen operands."""
+
+    example: Node
+    result: Wire
+    port: SharedPort = field(default_factory=SharedPort)
+    moves: list[Sequence[Signal]] = field(default_factory=list)
+    """For each user, when each row takes a value of that user's."""
 
 
 class Turns:
     def __init__(self, fixtures: Fixtures) -> None:
         self.fixtures, self.module = fixtures, fixtures.module
         self.steps: list[Signal] = []
-        """A shared operator's pipeline moves on whenever a state does."""
+        self.step = self.module.wire("step", 1)
+        """High when any state of a sequence is left. The operators that states use move on with it."""
         self.locks: dict[Port, Register] = {}
-        self._latencies: dict[Node, int] = {}
-        self._operators: dict[tuple[Hashable, int], tuple[Node, Wire, list[tuple[Signal, list[Signal]]]]] = {}
+        self._operators: dict[tuple[Hashable, int], _Operator] = {}
 
-    def operator(self, node: Node, unit: int, latency: int, stage: Stage, value: Callable[[Node], Signal]) -> Signal:
+    def operator(
+        self, node: Node, unit: int, chosen: Signal, value: Callable[[Node], Signal], moves: Sequence[Signal]
+    ) -> Signal:
+        """The result comes once each of the `moves` has been high, in turn."""
         key = operator_kind(node), unit
         if key not in self._operators:
-            self._operators[key] = (
-                node,
-                self.module.wire("product" if node.op is Op.MUL else node.attr.name, node.width),
-                [],
-            )
-        _, result, users = self._operators[key]
-        self._latencies[node] = latency
-        widths = [operand_core(arg)[0].width if node.op is Op.MUL else arg.width for arg in node.args]
-        users.append((stage.valid, [value(arg).bits(0, width) for arg, width in zip(node.args, widths, strict=True)]))
-        return result
+            name = "product" if node.op is Op.MUL else node.attr.name
+            self._operators[key] = _Operator(node, self.module.wire(name, node.width))
+        operator = self._operators[key]
+        cores = tuple(value(operand_core(arg)[0] if node.op is Op.MUL else arg) for arg in node.args)
+        operator.port.uses.append(Use(chosen, moves[0], cores))
+        operator.moves.append(moves)
+        return operator.result
 
     def load(self, node: Node, asks: Stage, answered: Stage, guard: Signal, address: Signal, loop: str) -> Signal:
         """Returns the register that the value arrives in."""
@@ -62,21 +75,20 @@ class Turns:
         link.outputs["byteenable"].drive(enables)
 
     def finish(self) -> None:
-        step = self.module.named("step", any_of(self.steps))
-        for node, result, users in self._operators.values():
-            operands = [one_hot([(chosen, each[at]) for chosen, each in users]) for at in range(len(node.args))]
+        self.step.drive(any_of(self.steps))
+        for operator in self._operators.values():
+            node, (takes, *rows) = (
+                operator.example,
+                (any_of(dict.fromkeys(r)) for r in zip(*operator.moves, strict=True)),
+            )
+            chosen = (operator.port.value(at) for at in range(len(node.args)))
+            operands: list[Signal] = [self.module.register("operand", v.width).write(v, takes) for v in chosen]
             if node.op is Op.CALL:
-                rows = self.fixtures.operator_modules(node.attr.name).inputs["enable"].width
-                if self._latencies[node] > rows:
-                    operands = [self.module.register("operand", each.width).write(each, step) for each in operands]
-                result.drive(self.fixtures.call(node.attr.name, operands, concat([step] * rows)))
+                operator.result.drive(self.fixtures.call(node.attr.name, operands, concat(rows) if rows else None))
             else:
                 cores = zip(node.args, operands, strict=True)
-                result.drive(
-                    operation(
-                        node, [logic(a.op, a.width, (core,)) if core.width < a.width else core for a, core in cores]
-                    )
-                )
+                extended = [logic(a.op, a.width, (core,)) if core.width < a.width else core for a, core in cores]
+                operator.result.drive(operation(node, extended))
 
     def _request(self, node: Node, stage: Stage, guard: Signal, address: Signal, loop: str) -> tuple[Link, Signal]:
         port, link = node.attr.space, self.fixtures.link(node, int(node.op is Op.LOAD))

@@ -1,7 +1,7 @@
 """One cycle's worth of work, in a pipeline or a sequence, and the handshake that lets its token leave."""
 
-from collections.abc import Callable, Container
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field
 
 from headrace.ir.nodes import WIRING_OPS, Node, Op
 from headrace.rtl.netlist import Const, Logic, Module, Signal, any_of, logic
@@ -35,10 +35,18 @@ class Entry:
 
     arrives: Signal
     guard: Signal
+    nearing: Signal
+    """High as it arrives, and perhaps on its way there. It is known much earlier, so it can steer wide registers."""
     value: Callable[[Node], Signal]
     """An outer value in the cycle of arrival."""
     stable: Callable[[Node], Signal]
     """An outer value from then on."""
+    early: Mapping[Node, tuple[Signal, Signal]] = field(default_factory=dict)
+    """The first values that are loaded by the state that makes them: when, and with what."""
+
+    def first(self, carried: Node) -> tuple[Signal, Signal]:
+        """When to load a carried value's register, and with what. The last such cycle counts."""
+        return self.early.get(carried) or (self.nearing, self.value(carried.args[0]))
 
 
 def constant(node: Node) -> Signal:
