@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from suite import print_row
+
 from headrace.build.hardware import synthesise
 from headrace.frontend.operators import SIGNATURES, Variant, load_operators
 from headrace.ir.parser import parse_design
@@ -59,7 +61,8 @@ def main():
     parser.add_argument("--faithful", action="store_true")
     options = parser.parse_args()
     variant = Variant(options.daz, options.faithful)
-    print("| Operator | Worst ULP | Cycles | ALUTs | DSP | M10K |\n|---|--:|--:|--:|--:|--:|")
+    print_row("Operator", "Worst ULP", "Cycles", "ALUTs", "DSP", "M10K")
+    print("|---|" + "--:|" * 5)
     with tempfile.TemporaryDirectory() as directory:
         folder = Path(directory)
         names = [name for name in SIGNATURES if re.fullmatch(options.pattern, name)]
@@ -68,8 +71,7 @@ def main():
             error = measure(checker, library, name, options.vectors).worst_ulps
             hardware = build_hardware(name, variant)
             cells = ("-",) * 3 if options.no_area else area(hardware.files, f"bench_{name}", folder)
-            row = (f"`{name}`", f"{error:.2f}", hardware.plan.operators[name].latency, *cells)
-            print("|", " | ".join(map(str, row)), "|", flush=True)
+            print_row(f"`{name}`", f"{error:.2f}", *map(str, (hardware.plan.operators[name].latency, *cells)))
 
 
 if __name__ == "__main__":
