@@ -120,6 +120,7 @@ class Expressions:
 
     def _define(self, signal: Signal, text: str, comment: str = "") -> None:
         declared = signal in self._outputs or signal in self._early
+        comment = signal.comment or comment if isinstance(signal, Wire) else comment
         head = "assign " if declared else f"wire {span(signal.width)}"
         self.lines += statement(1, f"{head}{self._names[signal]} = {text};", comment)
         self._written.add(signal)

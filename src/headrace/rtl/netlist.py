@@ -94,7 +94,11 @@ class Net(Signal):
 class Wire(Net):
     """A named signal that can be used before its driver is known."""
 
-    __slots__ = ("driver",)
+    __slots__ = ("comment", "driver")
+
+    def __init__(self, name: str, width: int, comment: str = "") -> None:
+        super().__init__(name, width)
+        self.comment = comment
 
     def drive(self, driver: Signal) -> None:
         assert driver.width == self.width, f"{self.name} has {self.width} bits, not {driver.width}"
@@ -187,8 +191,8 @@ class Module:
         self.outputs[wire.name] = wire
         return wire
 
-    def wire(self, name: str, width: int) -> Wire:
-        return Wire(self.unique(name), width)
+    def wire(self, name: str, width: int, comment: str = "") -> Wire:
+        return Wire(self.unique(name), width, comment)
 
     def named(self, name: str, driver: Signal) -> Signal:
         """`driver` under a name of its own, unless it is a constant."""

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from headrace.ir.nodes import mask
 from headrace.rtl.expressions import Expressions
-from headrace.rtl.netlist import Block, Instance, Module, Ram, Register, Signal, identifier, is_const
+from headrace.rtl.netlist import Block, Instance, Module, Net, Ram, Register, Signal, identifier, is_const
 from headrace.rtl.spelling import joined, number, paragraph, parameter, span, statement
 from headrace.rtl.tidy import TidyModule
 
@@ -64,6 +64,11 @@ def _module_name(module: Module | Block | str, prefix: str) -> str:
     return module if isinstance(module, str) else module.name
 
 
+def _by_name(net: Net) -> str:
+    """A loop's stages stand together and in order, as do the copies of a value."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), net.name)
+
+
 class _ModulePrinter:
     def __init__(self, module: Module, prefix: str, outer_names: Sequence[str]) -> None:
         self._module = module
@@ -93,7 +98,7 @@ class _ModulePrinter:
 
     def _declarations(self) -> Iterator[str]:
         read_data = (data for ram in self._tidy.rams.values() for data, _, _ in ram.reads)
-        for net in (*self._tidy.registers, *read_data):
+        for net in sorted((*self._tidy.registers, *read_data), key=_by_name):
             yield f"  reg {span(net.width)}{self._name(net)};"
         for instance in self._module.instances:
             for net in instance.outputs.values():

@@ -1,16 +1,22 @@
 """A module for each process and for each operator."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from headrace.ir.nodes import Node, walk
-from headrace.plan.model import DesignPlan, OperatorPlan, ProcessPlan
+from headrace.plan.model import DesignPlan, OperatorPlan, Pipeline, ProcessPlan
 from headrace.rtl.boundary import ProbeKind, ProcessModule
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.lowering.fixtures import Fixtures, OperatorModules
 from headrace.rtl.lowering.sequence import SequenceHardware
 from headrace.rtl.lowering.sharing import Turns
-from headrace.rtl.lowering.stage import Entry, Stage, constant
+from headrace.rtl.lowering.stage import Entry, Stage, constant, signal_prefix
 from headrace.rtl.netlist import HIGH, Module, Signal, any_of
+
+_LEGEND = (
+    "A stage or state such as l1_s0 works in each cycle where l1_s0_fire, which cites its source, is high.\n"
+    "x_s2 is x in stage 2, and x_r is x after its state. Only a simulator reads the probe signals."
+)
 
 
 def lower_design(plan: DesignPlan) -> list[ProcessModule]:
@@ -26,7 +32,7 @@ def lower_design(plan: DesignPlan) -> list[ProcessModule]:
 
 def _lower_process(plan: ProcessPlan, name: str, operator_modules: OperatorModules) -> ProcessModule:
     process = plan.process
-    module = Module(name, f"{process.name}, from {process.location.brief}")
+    module = Module(name, "\n".join([f"{process.name}, from {process.location.brief}", *_contents(plan), _LEGEND]))
     fixtures = Fixtures(module, walk(process.body), operator_modules)
     turns = Turns(fixtures)
     waking = module.register("waking", 1, reset=1).write(~HIGH)
@@ -42,6 +48,14 @@ def _lower_process(plan: ProcessPlan, name: str, operator_modules: OperatorModul
     return ProcessModule(
         process, module, fixtures.pipe_ends, fixtures.links, fixtures.agent_ports, locks, fixtures.probes
     )
+
+
+def _contents(plan: ProcessPlan) -> Iterator[str]:
+    for _, each in plan.loops():
+        assert each.loop
+        what = "the calls" if each.loop.hints.calls else f"the loop at {each.loop.location.brief}"
+        how = f"a pipeline of II {each.ii} and latency {each.latency}" if isinstance(each, Pipeline) else "a sequence"
+        yield f"{signal_prefix(each)}: {what}, as {how}"
 
 
 def _lower_operator(plan: OperatorPlan, name: str, operator_modules: OperatorModules) -> Module:

@@ -18,7 +18,7 @@ from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.lowering.interlocks import Interlocks
 from headrace.rtl.lowering.sharing import Turns
-from headrace.rtl.lowering.stage import Entry, Stage
+from headrace.rtl.lowering.stage import Entry, Stage, by_stage, signal_prefix
 from headrace.rtl.lowering.units import Unit
 from headrace.rtl.netlist import HIGH, LOW, Block, Const, Register, Signal, Wire, all_of, any_of, concat, mux, one_hot
 
@@ -30,25 +30,25 @@ class PipelineHardware:
         assert plan.loop
         self.plan, self.loop, self.turns = plan, plan.loop, turns
         self.fixtures, self.module = turns.fixtures, turns.module
-        self.name = plan.label.rpartition(".")[2].lower()
+        self.name = signal_prefix(plan)
         self.enter = self.module.named(f"{self.name}_enter", entry.arrives & entry.guard)
         self.running = self.module.register(f"{self.name}_running", 1, reset=0)
         self.ending = self.active = self.module.register(f"{self.name}_active", 1, reset=0)
         numbers = [stage for segment in plan.segments for stage in range(segment.first, segment.last + 1)]
         self.valid = {s: self.module.wire(f"{self.name}_s{s}_valid", 1) for s in numbers}
-        self.stages = {s: Stage(self.module, f"{self.name}_s{s}", self.valid[s]) for s in numbers}
+        work = by_stage(self.loop.body, plan.schedule)
+        self.stages = {s: Stage(self.module, f"{self.name}_s{s}", self.valid[s], work[s]) for s in numbers}
         self.advance = {s: self.module.wire(f"{self.name}_s{s}_advance", 1) for s in numbers}
         self.queue_empty = {each.first: self.module.wire(f"{self.name}_queue_empty", 1) for each in plan.segments[1:]}
         self.path = Datapath(plan, self.fixtures, self.stages, self.advance, entry.stable)
         self.interlocks = Interlocks(self.path, dict(self.queue_empty))
-        self._reads: dict[int, list[Node]] = defaultdict(list)
-        """The reads that keep their order, by stage."""
+        self._reads = by_stage(
+            (n for n in self.loop.body if n.op is Op.READ and not n.attr.is_unordered), plan.schedule
+        )
         self._writers: dict[Pipe, list[int]] = defaultdict(list)
         """The stages that write to each pipe."""
         for node in self.loop.body:
-            if node.op is Op.READ and not node.attr.is_unordered:
-                self._reads[plan.schedule.start[node]].append(node)
-            elif node.op in (Op.WRITE, Op.TRY_WRITE):
+            if node.op in (Op.WRITE, Op.TRY_WRITE):
                 self._writers[node.attr].append(plan.schedule.start[node])
         self.units: dict[Node, Unit] = {}
         self.latest: dict[Node, Signal] = {}

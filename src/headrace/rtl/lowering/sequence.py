@@ -18,7 +18,7 @@ from headrace.plan.model import Pipeline, Sequence, State
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.pipeline import PipelineHardware
 from headrace.rtl.lowering.sharing import Turns
-from headrace.rtl.lowering.stage import Entry, Stage, operation, rebuilt
+from headrace.rtl.lowering.stage import Entry, Stage, by_stage, operation, rebuilt, signal_prefix
 from headrace.rtl.netlist import HIGH, Register, Signal, all_of, any_of, concat, mux
 
 
@@ -28,12 +28,14 @@ class SequenceHardware:
     def __init__(self, plan: Sequence, turns: Turns, entry: Entry) -> None:
         self.plan, self.turns, self.entry = plan, turns, entry
         self.fixtures, self.module, self.schedule = turns.fixtures, turns.fixtures.module, plan.schedule
-        self.name = plan.label.rpartition(".")[2].lower() or "top"
+        self.name = signal_prefix(plan)
         self.enter = self.module.named(f"{self.name}_enter", entry.arrives & entry.guard)
         self.start = self.module.wire(f"{self.name}_start", 1)
         carried = plan.loop.carried if plan.loop else []
         self.carried = {node: self.module.register(node.name or "carried", node.width) for node in carried}
         self.incoming = {node: self.module.wire(f"{node.name or 'carried'}_in", node.width) for node in carried}
+        work = (n for n in plan.nodes if n not in plan.floating and n.op not in (Op.LOOP, Op.RESULT, Op.FENCE))
+        self._work = by_stage(work, self.schedule)
         self.tokens: dict[int, Register] = {}
         self.states: dict[int, Stage] = {}
         self.place: dict[int | Node | None, int] = {}
@@ -42,7 +44,7 @@ class SequenceHardware:
             self.place[element.cycle if isinstance(element, State) else element.loop] = at
             if isinstance(element, State):
                 token = self.tokens[element.cycle] = self.module.register(f"{self.name}_s{element.cycle}", 1, reset=0)
-                self.states[element.cycle] = Stage(self.module, token.name, token)
+                self.states[element.cycle] = Stage(self.module, token.name, token, self._work[element.cycle])
         self.last = max(self.states)
         self.ending = self.states[self.last].valid
         self.starting = self.module.wire(f"{self.name}_starting", 1)
@@ -132,10 +134,6 @@ class SequenceHardware:
         return rebuilt(root, self.plan.floating, stored, made)
 
     def _run_through(self) -> None:
-        by_cycle: dict[int, list[Node]] = {}
-        for node in self.plan.nodes:
-            if node not in self.plan.floating and node.op not in (Op.LOOP, Op.RESULT, Op.FENCE):
-                by_cycle.setdefault(self.schedule.start[node], []).append(node)
         reach: Signal = self.start
         nearing: Signal = self.starting
         leaves: Signal
@@ -148,7 +146,7 @@ class SequenceHardware:
                 needed, leaves, holds_token = any_of(terms), stage.fire, stage.valid
                 token.write((reach & needed) | (token & ~stage.fire))
                 barrier = position if element.always else barrier
-                for node in by_cycle.get(element.cycle, ()):
+                for node in self._work[element.cycle]:
                     self._lower(node, stage)
             else:
                 assert element.loop

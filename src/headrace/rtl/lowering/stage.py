@@ -1,9 +1,13 @@
 """One cycle's worth of work, in a pipeline or a sequence, and the handshake that lets its token leave."""
 
-from collections.abc import Callable, Container, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from headrace.ir.nodes import WIRING_OPS, Node, Op
+from headrace.plan.model import LoopPlan
+from headrace.plan.schedule import Schedule
 from headrace.rtl.netlist import Const, Logic, Module, Signal, any_of, logic
 
 
@@ -14,12 +18,12 @@ class Stage:
     never depends on its answer. The plan puts at most one request that can be refused in a stage.
     """
 
-    def __init__(self, module: Module, name: str, valid: Signal) -> None:
+    def __init__(self, module: Module, name: str, valid: Signal, work: Iterable[Node] = ()) -> None:
         self.name, self.valid = name, valid
         self.stalls: list[Signal] = []
         self.refusals: list[Signal] = []
         self.willing = module.wire(f"{name}_willing", 1)
-        self.fire = module.wire(f"{name}_fire", 1)
+        self.fire = module.wire(f"{name}_fire", 1, _source_lines(work))
 
     def close(self, room: Signal) -> Signal:
         """Settle the handshake, given that a token can move on. Returns whether this stage can take one."""
@@ -27,6 +31,26 @@ class Stage:
         self.willing.drive(self.valid & room & ~stalled)
         self.fire.drive(self.willing & ~refused)
         return room & ~(self.valid & (stalled | refused))
+
+
+def _source_lines(nodes: Iterable[Node]) -> str:
+    """As in `fir.cpp:12-15, taps.h:3`."""
+    lines: dict[str, list[int]] = defaultdict(list)
+    for place in {node.location: None for node in nodes if node.op not in WIRING_OPS}:
+        if place.is_users:
+            lines[Path(place.user.file).name].append(place.user.line)
+    return ", ".join(f"{file}:{min(at)}" + f"-{max(at)}" * (max(at) > min(at)) for file, at in lines.items())
+
+
+def signal_prefix(plan: LoopPlan) -> str:
+    return plan.label.rpartition(".")[2].lower() or "top"
+
+
+def by_stage(nodes: Iterable[Node], schedule: Schedule) -> dict[int, list[Node]]:
+    found: dict[int, list[Node]] = defaultdict(list)
+    for node in nodes:
+        found[schedule.start[node]].append(node)
+    return found
 
 
 @dataclass(frozen=True)
