@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from headrace.diagnostics import Location
 from headrace.frontend.llvm.annotations import read_annotation
+from headrace.frontend.llvm.debug import is_users
 from headrace.frontend.llvm.layout import Type
 from headrace.frontend.llvm.metadata import MetadataWriter
 from headrace.frontend.llvm.model import Instruction, Value
@@ -66,6 +67,8 @@ class Variables:
         """Returns all its attributes. Every function must have been read, since any may show a member's."""
         attributes = self._inherited(kind) | attributes
         self._tables.variables[module, variable] = kind, attributes
+        if kind.kind == "array" and is_users(module.debug.variable(variable).location):
+            self._metadata.arrays.add((module, variable))
         members = tuple(each for each in self._members(kind, 0, "", {}) if each.end - each.start < kind.size)
         self._member_sizes |= {each.end - each.start for each in members}
         if attributes or members:
