@@ -15,6 +15,7 @@ ELEMENTS = 512
 """How far each pointer may be indexed."""
 _SCALARS = ("s0", "s1", "s2", "s3")
 _ARRAYS = {"t0": ("uint32_t", 64), "t1": ("uint16_t", 32), "t2": ("uint32_t", 4)}
+_LINE = 36
 _PRAGMAS = (
     "unroll 2",
     "unroll 3",
@@ -60,6 +61,7 @@ class Program:
             for name, (kind, size) in _ARRAYS.items()
             if name in self._body()
         )
+        arrays += f"  uint32_t line[{_LINE}] = {{}};\n" * ("line[" in self._body())
         return (
             f"template <class In, class Out>\nstatic uint32_t program{self.seed}(uint8_t *base0, uint8_t *base1, "
             "uint8_t *base2, const uint32_t *k, uint32_t *o, Offsets at, int n, int m, uint32_t x, "
@@ -86,6 +88,8 @@ class _Generator:
             pick(["streams", "exits", "branches", "pragmas", "indirect", "divide"], self.random.randint(0, 4))
         )
         self.counters: list[str] = []
+        self.shifts = self.random.choice([0, 0, 0, 1, 1, 2])
+        """How many more statements may move the shift register."""
 
     def program(self) -> Program:
         choose = self.random.choice
@@ -122,6 +126,8 @@ class _Generator:
             return Statement(
                 f"if ({self.condition()} && ({self.expression(1)} & 1)) {self.random.choice(['break', 'continue'])};"
             )
+        if self.counters and self.shifts and self.chance(0.5):
+            return self.shift()
         if self.chance(0.25, "streams"):
             return Statement(
                 f"out.write({self.expression(2)});"
@@ -149,6 +155,16 @@ class _Generator:
         body = self.block(1, 4)
         self.counters.pop()
         return Statement(pragma + head.replace("@", counter).replace("#", bound), body)
+
+    def shift(self) -> Statement:
+        """A shift register with so few taps that most of it can lie in a RAM."""
+        self.shifts -= 1
+        choose = self.random.choice
+        tap = f"{choose(_SCALARS)} += line[{choose([0, 2, 17, 19, _LINE - 1])}] ^ line[{choose([18, _LINE - 1])}];"
+        move = f"#pragma unroll\nfor (int at = {_LINE - 1}; at > 0; at--) line[at] = line[at - 1];"
+        steps = [Statement(move), Statement(f"line[0] = {self.expression(1)};")]
+        steps.insert(choose([0, 2]), Statement(tap))
+        return Statement("for (int turn = 0; turn < 3 * m; turn++)" if self.chance(0.4) else "", steps)
 
     def row_sums(self) -> Statement:
         """A nest whose inner recurrence is slow and whose rows are independent."""

@@ -9,6 +9,7 @@ from support.commands import succeed
 from benchmarks.suite import KERNELS
 from fuzz import loops
 from fuzz.loop_programs import generate
+from headrace.report import load_report
 
 
 def test_guards_keep_colliding_accesses_in_order(tmp_path):
@@ -31,6 +32,17 @@ def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
     assert len(re.findall(r"^  sharing_divide_\w+ u_", verilog, re.MULTILINE)) == 1
     assert verilog.count(" * ") == 1
     assert verilog.count("<= table_[") == 1
+
+
+def test_long_delays_lie_in_ram_and_keep_ii_1(tmp_path):
+    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("delays.cpp"), "-o", "delays")
+    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
+        succeed(tmp_path, "./delays", **stalls)
+    (kernel,) = load_report(tmp_path / "delays.prj")["designs"][0]["kernels"]
+    assert [(each["name"], each["banks"]) for each in kernel["memories"]] == [("rows", 2), ("echo", 1), ("line", 1)]
+    assert [loop["ii"] for loop in kernel["loops"] if loop["ii"]] == [1] * 5
+    verilog = (tmp_path / "delays.prj/components/delays/delays_delays_process.v").read_text()
+    assert re.search(r"reg \[31:0\] waiting_s\d+_to_s\d+ \[0:", verilog)
 
 
 @pytest.mark.parametrize("march", ["x86-64", "CycloneV"])

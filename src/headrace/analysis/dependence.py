@@ -92,6 +92,8 @@ class Dependences:
         # `restrict` speaks of one call only.
         if self.never_meet(earlier, later, trust_restrict=not loop.hints.calls):
             return None
+        if isinstance(space := later.attr.space, Memory) and space.delay:  # No promise of the source's covers it.
+            return Dependence(space.delay, certain=True) if later.op is Op.LOAD else self._proved(loop, earlier, later)
         if later.attr.checked_late and probably_apart(earlier.attr, later.attr):
             return None
         if loop.hints.work_items and not (earlier.attr.atomic or is_private(earlier, loop)):

@@ -40,7 +40,9 @@ class Memory:
     exposed: bool = False
     """Whether the outside has a port to it too, as to an agent memory. Its shape is then fixed."""
     origin: str = ""
-    """The name of the array that it is a bank of."""
+    """The name of the array that it is a bank or a part of."""
+    delay: int = 0
+    """If it stands for a shift register: how many stores old each word is when a load needs it."""
 
     @property
     def address_bits(self) -> int:

@@ -13,6 +13,7 @@ from headrace.passes.balance import balance
 from headrace.passes.coalesce import coalesce, split_to_lines
 from headrace.passes.constant_calls import fold_constant_calls
 from headrace.passes.countdown import count_down
+from headrace.passes.delay_lines import delay_lines_to_ram
 from headrace.passes.memories import split_into_banks, widen_words
 from headrace.passes.narrow import narrow
 from headrace.passes.narrow_memories import narrow_memories
@@ -47,6 +48,7 @@ def optimise(
         [promote_to_registers],
         [if_it_works("splitting arrays into rows", split_into_rows), if_it_works("banking", split_into_banks)],
         [promote_to_registers],
+        [if_it_works("moving shift registers to RAM", delay_lines_to_ram)],
         [
             if_it_works("folding operators", partial(fold_constant_calls, functions=functions)),
             restore_on_reset,

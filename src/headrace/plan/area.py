@@ -12,7 +12,7 @@ from headrace.ir.nodes import PIPE_OPS, PURE_OPS, SHIFTS, WIRING_OPS, Node, Op
 from headrace.passes.arithmetic import operand_bits
 from headrace.passes.coalesce import is_off_chip
 from headrace.plan.block_area import access_unit, direct_access, port_interface, register_map
-from headrace.plan.lifetimes import kept_bits, last_uses
+from headrace.plan.lifetimes import kept_bits, long_waits, pointer_bits, stages_of_use
 from headrace.plan.model import DesignPlan, LoopPlan, Pipeline, ProcessPlan, Sequence, State
 from headrace.plan.sharing import OPERATOR_OPS, operator_kind
 from headrace.targets.area import RESOURCES, Area
@@ -156,8 +156,13 @@ class _Estimator:
         """A value follows its token through a register for every II stages, and through the FIFOs between segments."""
         queued = dict.fromkeys(plan.segments[1:], 0)
         kept = {node.args[1] for node in plan.loop.carried if node not in plan.taps} if plan.loop else set()
-        for node, last in last_uses(plan, result).items():
-            ready, copies = plan.schedule.ready.get(node, 0), 0
+        waits = long_waits(plan)
+        for node, stages in stages_of_use(plan, result).items():
+            ready, last, copies = plan.schedule.ready.get(node, 0), max(stages), 0
+            for stored, back in waits.get(node, {}).items():
+                bits, copies = pointer_bits(stored, back), copies - (back - stored)
+                ram = self.resources.ram(1 << bits, node.width) + Area(bits, bits) * 2
+                yield Kind.RAM, _name(node), node.location, ram
             for segment in plan.segments:
                 copies += ceil(max(0, min(last, segment.last) - max(ready, segment.first)) / plan.ii)
                 if ready < segment.first <= last:

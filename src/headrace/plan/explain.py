@@ -123,7 +123,7 @@ def explain_aliasing(loop: Loop, possible: list[Hazard], built: list[Hazard]) ->
     """One entry for each memory that the loop writes and also reaches by another access."""
     by_space: dict[str | Port, list[Node]] = {}
     for node in loop.body:
-        if node.op in MEMORY_OPS:
+        if node.op in MEMORY_OPS and (isinstance(node.attr.space, Port) or not node.attr.space.delay):
             key = node.attr.space if isinstance(node.attr.space, Port) else space_name(node)
             by_space.setdefault(key, []).append(node)
     found = []

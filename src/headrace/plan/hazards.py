@@ -38,7 +38,6 @@ def order_effects(loop: Loop, graph: Graph, dependences: Dependences) -> list[Ha
     for node in loop.body:
         if node.op in MEMORY_OPS:
             by_space.setdefault(node.attr.space, []).append(node)
-    graph.keep_pipe_order(loop.body, reads_may_meet=True)
     hazards = [*_order_pipes(loop, graph), *_order_fences(loop, graph)]
     pairs = {space: list(_conflicting_pairs(accesses)) for space, accesses in by_space.items()}
     for first, second in (pair for each in pairs.values() for pair in each):

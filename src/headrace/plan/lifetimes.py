@@ -1,6 +1,8 @@
 """Which values a plan keeps from one cycle to a later one, and so how many register bits it needs."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
 from headrace.ir.nodes import Loop, Node, Op, mask, walk
 from headrace.ir.region import backward_slice
@@ -9,10 +11,11 @@ from headrace.plan.model import Pipeline, Sequence
 
 NEVER_STORED = frozenset({Op.CONCAT, Op.ZEXT, Op.SEXT, Op.NOT})
 """A pipeline rebuilds these in each stage that uses them."""
+_FEWEST_WAITING, _FEWEST_WAITING_BITS = 16, 512
 
 
-def last_uses(plan: Pipeline, result: Node | None = None) -> dict[Node, int]:
-    """The last stage that needs each value that a pipeline makes. `result` leaves from the very last."""
+def stages_of_use(plan: Pipeline, result: Node | None = None) -> dict[Node, set[int]]:
+    """The stages that need each value that a pipeline makes. `result` leaves from the very last."""
     done, end = plan.schedule, plan.latency - 1
     uses = [(arg, done.start[node]) for node in plan.nodes if _reads_in_place(node) for arg in node.inputs]
     uses += [(node.guard, done.ready[node]) for node in plan.nodes if node.guard and is_off_chip(node)]
@@ -20,13 +23,37 @@ def last_uses(plan: Pipeline, result: Node | None = None) -> dict[Node, int]:
         uses += [(node.args[1], done.start[node]) for node in plan.loop.carried if node not in plan.taps]
         uses += [(plan.loop.repeat, end)] * (not plan.loop.hints.overrun)
     uses += [(result, end)] if result else []
-    last: dict[Node, int] = {}
+    stages: dict[Node, set[int]] = defaultdict(set)
     while uses:
         node, stage = uses.pop()
-        if (node in done.ready or node.op is Op.PARAM) and stage > last.get(node, -1):
-            last[node] = stage
+        if (node in done.ready or node.op is Op.PARAM) and stage not in stages[node]:
+            stages[node].add(stage)
             uses += [(arg, stage) for arg in node.args if node.op in NEVER_STORED]
-    return {node: stage for node, stage in last.items() if node.op not in NEVER_STORED}
+    return {node: each for node, each in stages.items() if node.op not in NEVER_STORED}
+
+
+def long_waits(plan: Pipeline) -> dict[Node, dict[int, int]]:
+    """The values that pass through a RAM and not a row of registers: the stages that store each, and where it is back.
+
+    An operator has none, since it cannot tell a token from a bubble.
+    """
+    if not plan.loop or plan.ii > 1 or all(each.last - each.first < _FEWEST_WAITING for each in plan.segments):
+        return {}
+    found: dict[Node, dict[int, int]] = {}
+    for node, stages in stages_of_use(plan).items():
+        made, last = plan.schedule.ready[node], max(stages)
+        ends = (end for segment in plan.segments for end in (segment.first, segment.last))
+        for before, after in pairwise(sorted(each for each in {made, *stages, *ends} if made <= each <= last)):
+            is_long = after - before >= max(_FEWEST_WAITING, _FEWEST_WAITING_BITS / node.width)
+            if is_long and plan.segment_of(before) is plan.segment_of(after):
+                # A register on each side keeps the RAM, which may lie far off, away from the logic.
+                found.setdefault(node, {})[before + 1] = after - 1
+    return found
+
+
+def pointer_bits(stored: int, back: int) -> int:
+    """Enough to give a word of its own to each token between those stages."""
+    return (back - stored - 1).bit_length()
 
 
 def _reads_in_place(node: Node) -> bool:

@@ -1,6 +1,6 @@
 """Plans an innermost loop, or an operator, as a pipeline."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from copy import copy
 from itertools import pairwise
 from math import ceil
@@ -43,6 +43,7 @@ class Problem:
     def __init__(self, loop: Loop, costs: Costs, ranges: Ranges) -> None:
         self.loop, self.dependences = loop, Dependences(ranges)
         self.graph = graph = Graph([*loop.carried, *loop.body], costs, self.dependences.conditions)
+        graph.keep_pipe_order(loop.body, reads_may_meet=True)
         self.taps = _carry_values(loop, graph)
         _constrain_exit(loop, graph)
         _claim_ports(graph)
@@ -108,8 +109,13 @@ def _carry_values(loop: Loop, graph: Graph) -> dict[Node, Tap]:
         base = links.get(node, Tap(node, 0))
         for depth, member in enumerate(reversed(chain), base.depth + 1):
             links[member] = Tap(base.source, depth)
-    sources = dict.fromkeys(link.source for link in links.values() if link.depth > 1 and link.source not in carried)
-    slow = {source for source in sources if _time_round(source, links, graph) > graph.costs.budget}
+    later_places: dict[Node, list[Node]] = defaultdict(list)
+    for node, link in links.items():
+        if link.depth > 1 and link.source not in carried:
+            later_places[link.source].append(node)
+    slow = {
+        source for source, places in later_places.items() if _time_round(source, places, graph) > graph.costs.budget
+    }
     taps = {node: link for node, link in links.items() if link.source in slow}
     for node in loop.carried:
         initial, following = node.args
@@ -122,13 +128,19 @@ def _carry_values(loop: Loop, graph: Graph) -> dict[Node, Tap]:
     return taps
 
 
-def _time_round(source: Node, links: dict[Node, Tap], graph: Graph) -> float:
-    """How long the value that feeds a shift register takes to compute from that register's later places."""
-    feeding = backward_slice([source], graph.timing.keys(), across_iterations=False)
-    times = {node: 0.0 for node in feeding if node in links and links[node].source is source and links[node].depth > 1}
-    for node, timing in graph.timing.items() if times else ():
-        if node in feeding and node.op is not Op.CARRIED and (before := [times[n] for n in node.inputs if n in times]):
-            times[node] = max(before) + timing.latency * graph.costs.budget + timing.delay
+def _time_round(source: Node, places: list[Node], graph: Graph) -> float:
+    """How long the value that feeds a shift register comes after that register's later places, by data or by order."""
+    times = dict.fromkeys(places, 0.0)
+    budget, pending = graph.costs.budget, [source] * (source in graph.timing)
+    feeding = set(pending)
+    while pending:
+        new = {edge.source for edge in graph.into[pending.pop()] if not edge.distance} - feeding
+        feeding |= new
+        pending += new
+    for node, timing in graph.timing.items() if not feeding.isdisjoint(times) else ():
+        edges = (edge for edge in graph.into[node] if edge.source in times and not edge.distance)
+        if node in feeding and (before := [times[edge.source] + (edge.cycles or 0) * budget for edge in edges]):
+            times[node] = max(before) + timing.latency * budget + timing.delay
     return times.get(source, 0.0)
 
 

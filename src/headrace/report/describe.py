@@ -180,6 +180,8 @@ def _memories(plans: list[LoopPlan], around: Location) -> Iterator[model.Memory]
 
 
 def _shape(banks: list[Memory], reads: int, writes: int) -> str:
+    if banks[0].delay:
+        return "RAM; it holds the stretches of a shift register that nothing taps"
     reasons = ["RAM" if writes else "ROM"]
     if banks[0].exposed:
         reasons.append("its agent port fixes its shape")

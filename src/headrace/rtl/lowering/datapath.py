@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from headrace.ir.nodes import MEMORY_OPS, Node, Op
 from headrace.plan.graph import is_ram_load
-from headrace.plan.lifetimes import NEVER_STORED
+from headrace.plan.lifetimes import NEVER_STORED, long_waits, pointer_bits
 from headrace.plan.model import Pipeline, Segment
 from headrace.rtl.lowering.fixtures import Fixtures
 from headrace.rtl.lowering.stage import Stage, operation, rebuilt
@@ -36,8 +36,10 @@ class Datapath:
         """Registers of carried values, by the value that each takes and the stage that it takes it from."""
         self._floating = {node for node in plan.nodes if node.op in NEVER_STORED}
         self._made: dict[int, dict[Node, Signal]] = {stage: {} for stage in stages}
-        self._copies: dict[Node, list[tuple[int, Signal]]] = {}
-        """Where each value is kept, with the last stage that can use it from there."""
+        self._copies: dict[Node, list[tuple[int, Signal | None]]] = {}
+        """Where each value is kept, with the last stage that can use it from there. None stands for a RAM."""
+        self._waits = long_waits(plan)
+        self._counters: dict[tuple[int, int], Signal] = {}
         self._ports: dict[tuple[object, ...], list[int]] = {}
         for node, unit in self.schedule.unit.items():
             if node.op in MEMORY_OPS:
@@ -97,19 +99,42 @@ class Datapath:
     def _stored(self, node: Node, stage: int) -> Signal:
         if node not in self._copies:
             return self.outside(node)
-        copies, name = self._copies[node], node.name or node.op.value
+        copies, name, waits = self._copies[node], node.name or node.op.value, self._waits.get(node, {})
         while copies[-1][0] < stage:
             reach, signal = copies[-1]
+            assert signal
             segment = self.plan.segment_of(reach)
             if reach == segment.last:
                 following = self.plan.segment_of(reach + 1)
                 out = self.module.wire(f"{name}_s{following.first}", node.width)
                 self.queued[following].append((signal, out))
                 copies.append((following.first, out))
+            elif reach in waits:
+                copies += [
+                    (waits[reach] - 1, None),
+                    (waits[reach], self._through_ram(name, signal, reach, waits[reach])),
+                ]
             else:
-                enable = self.advance[reach] if self.plan.ii == 1 else self.stages[reach].fire
-                register = self.kept.get((node, reach))
-                if register is None:
-                    register = self.module.register(f"{name}_s{reach + 1}", node.width).write(signal, enable)
+                register = self.kept.get((node, reach)) or self._following(name, signal, reach)
                 copies.append((min(reach + self.plan.ii, segment.last), register))
-        return copies[bisect_left(copies, stage, key=lambda copy: copy[0])][1]
+        copy = copies[bisect_left(copies, stage, key=lambda copy: copy[0])][1]
+        # An interlock may want a value while it is in a RAM.
+        return copy or self._following(name, self.value(node, stage - 1), stage - 1)
+
+    def _following(self, name: str, signal: Signal, stage: int) -> Signal:
+        enable = self.advance[stage] if self.plan.ii == 1 else self.stages[stage].fire
+        return self.module.register(f"{name}_s{stage + 1}", signal.width).write(signal, enable)
+
+    def _through_ram(self, name: str, signal: Signal, stored: int, back: int) -> Signal:
+        """Tokens never overtake, so a token's word is the one with its number."""
+        bits = pointer_bits(stored, back)
+        ram = self.module.ram(f"{name}_s{stored}_to_s{back}", signal.width, 1 << bits)
+        ram.writes.append((signal, self._passed(stored, bits), self.stages[stored].fire))
+        return self.module.read(ram, self._passed(back - 1, bits), self.stages[back - 1].fire)
+
+    def _passed(self, stage: int, bits: int) -> Signal:
+        """Counts the tokens that have left a stage."""
+        if (stage, bits) not in self._counters:
+            counter = self.module.register(f"{self.stages[stage].name}_passed", bits, reset=0)
+            self._counters[stage, bits] = counter.write(counter + 1, self.stages[stage].fire)
+        return self._counters[stage, bits]
