@@ -42,9 +42,8 @@ class PipelineHardware:
         self.queue_empty = {each.first: self.module.wire(f"{self.name}_queue_empty", 1) for each in plan.segments[1:]}
         self.path = Datapath(plan, self.fixtures, self.stages, self.advance, entry.stable)
         self.interlocks = Interlocks(self.path, dict(self.queue_empty))
-        self._reads = by_stage(
-            (n for n in self.loop.body if n.op is Op.READ and not n.attr.is_unordered), plan.schedule
-        )
+        ordered_reads = (node for node in self.loop.body if node.op is Op.READ and not node.attr.is_unordered)
+        self._reads = by_stage(ordered_reads, plan.schedule)
         self._writers: dict[Pipe, list[int]] = defaultdict(list)
         """The stages that write to each pipe."""
         for node in self.loop.body:
