@@ -155,8 +155,8 @@ module counter (
   input  wire go,
   output wire [3:0] result
 );
-  reg [3:0] last;
   reg [3:0] count;
+  reg [3:0] last;
 
   assign result = (go & ~step[7]) ? last : 4'd3;
   wire full = count == 4'd15;
