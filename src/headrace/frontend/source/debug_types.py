@@ -79,7 +79,8 @@ class Type:
     def data_members(self) -> list[Member]:
         return [member for member in self.members if not member.type.is_empty]
 
-    @cached_property
+    # Python 3.11 has one lock for each cached property, so two that use each other can deadlock two threads.
+    @property
     def is_empty(self) -> bool:
         return self.is_aggregate and "FwdDecl" not in self.fields.get("flags", "") and not self.data_members
 
