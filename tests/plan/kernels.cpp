@@ -248,6 +248,34 @@ struct Weights {
   uint32_t of[16];
 };
 
+component uint32_t feistel(uint32_t x, int n) {
+  static uint32_t box[256];
+  for (int i = 0; i < n; i += 2) {
+    x = box[box[box[x & 255] & 255] & 255] + 1;
+    box[i & 254] = x;
+    box[(i & 254) + 1] = ~x;
+  }
+  return x;
+}
+
+component int walking_pointer(int n) {
+  static char text[100] = "some words", *at;
+  int total = 0;
+  for (int i = 0; i < n; i++) {
+    if (!at || at >= text + 90) at = text;
+    total += *at++;
+  }
+  return total;
+}
+
+component void late_address(ihc::stream_in<uint32_t> &in, ihc::stream_out<uint32_t> &out, uint32_t base, int n) {
+  static float cells[4096];
+  for (int i = 0; i < n; i++) {
+    const uint32_t word = in.read();
+    out.write(cells[(word + base) % 4096] *= 1.5f);
+  }
+}
+
 component void weighted_rows(Far<Weights, 1> &weights, In &in, Out &out, int rows) {
   for (int row = 0; row < rows; row++) {
     const Weights own = weights[row];

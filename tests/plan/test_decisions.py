@@ -7,7 +7,8 @@ import pytest
 from support.designs import import_components
 
 from headrace.diagnostics import CompileError
-from headrace.ir.nodes import Op
+from headrace.ir.nodes import Op, walk
+from headrace.passes.registers import memory_accesses
 from headrace.plan.check import InvalidPlan, check_loop
 from headrace.plan.costs import Costs
 from headrace.plan.design import plan_design
@@ -174,3 +175,18 @@ def test_the_checker_catches_an_early_start(plan):
 def test_neighbours_share_a_unit(plan, name):
     loop = pipeline(plan(name))
     assert (loop.ii, len(loop.requests)) == (1, 1)
+
+
+def test_a_loop_that_waits_for_its_own_loads_gets_no_banks(plan):
+    assert [memory.name for memory in memory_accesses(plan("feistel").processes[0].process.body)] == ["box"]
+
+
+def test_a_pointer_into_the_chip_is_short(plan):
+    nodes = walk(plan("walking_pointer").processes[0].process.body)
+    assert max(node.width for node in nodes if node.op in (Op.CARRIED, Op.ADD, Op.SELECT)) <= 32
+
+
+def test_a_guarded_address_leaves_time_for_the_stall(plan):
+    _, loop = plan("late_address").processes[0].loops()[-1]
+    (load,) = {hazard.later for hazard in loop.hazards if hazard.guarded}
+    assert (loop.ii, loop.schedule.ready[load.args[0]] < loop.schedule.start[load]) == (1, True)
