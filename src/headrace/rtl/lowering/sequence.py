@@ -16,6 +16,7 @@ from headrace.plan.graph import is_ram_load
 from headrace.plan.lifetimes import loaded_early
 from headrace.plan.model import Pipeline, Sequence, State
 from headrace.rtl.boundary import ProbeKind
+from headrace.rtl.lowering.lookahead import Lookahead
 from headrace.rtl.lowering.pipeline import PipelineHardware
 from headrace.rtl.lowering.sharing import Turns
 from headrace.rtl.lowering.stage import Entry, Stage, by_stage, operation, rebuilt, signal_prefix
@@ -134,12 +135,12 @@ class SequenceHardware:
         return rebuilt(root, self.plan.floating, stored, made)
 
     def _run_through(self) -> None:
-        reach: Signal = self.start
+        lookahead = Lookahead(self.start)
         nearing: Signal = self.starting
         leaves: Signal
         barrier = -1
         for position, element in enumerate(self.plan.elements):
-            arriving = partial(self._arriving, position, barrier, {})
+            reach, arriving = lookahead.reach, partial(self._arriving, position, barrier, {})
             if isinstance(element, State):
                 stage, token = self.states[element.cycle], self.tokens[element.cycle]
                 terms = (all_of(arriving(n) if holds else ~arriving(n) for n, holds in term) for term in element.needs)
@@ -158,7 +159,7 @@ class SequenceHardware:
                 else:
                     self.inner[element.loop] = SequenceHardware(element, self.turns, entry)
                 leaves, holds_token = self.inner[element.loop].done, self.inner[element.loop].ending
-            reach = leaves | (reach & ~needed)
+            lookahead.add(leaves, ~needed)
             nearing = holds_token if barrier == position else holds_token | nearing
 
     def _early_values(self, inner: Loop) -> dict[Node, tuple[Signal, Signal]]:

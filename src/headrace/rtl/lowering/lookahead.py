@@ -1,0 +1,48 @@
+"""Passes a sequence's token over the elements that it skips.
+
+The token gets past an element by leaving it, or by reaching it and skipping it. That is a carry chain, which a
+large body makes the longest path, so it has a carry lookahead: logarithmic depth for linear area.
+"""
+
+from functools import reduce
+from typing import NamedTuple
+
+from headrace.rtl.netlist import LOW, Signal, all_of, is_const
+
+_GROUP = 4
+
+
+class _Span(NamedTuple):
+    length: int
+    reach: Signal
+    """The token comes to its first element."""
+    leaves: Signal
+    """The token is inside, and gets past the last."""
+    skipped: Signal
+
+    def past(self, reach: Signal) -> Signal:
+        return self.leaves | (reach & self.skipped)
+
+
+class Lookahead:
+    """`reach` is high when the token gets past all the elements added so far."""
+
+    def __init__(self, start: Signal) -> None:
+        self.reach = start
+        self._spans: list[_Span] = []
+
+    def add(self, leaves: Signal, skipped: Signal) -> None:
+        if is_const(skipped, 0):
+            self.reach, self._spans = leaves, []
+            return
+        span = _Span(1, self.reach, leaves, skipped)
+        while len(group := [each for each in self._spans[1 - _GROUP :] if each.length == span.length]) == _GROUP - 1:
+            del self._spans[1 - _GROUP :]
+            span = _joined([*group, span])
+        self.reach = span.past(span.reach)
+        self._spans.append(span)
+
+
+def _joined(spans: list[_Span]) -> _Span:
+    leaves = reduce(lambda reach, span: span.past(reach), spans, LOW)
+    return _Span(sum(span.length for span in spans), spans[0].reach, leaves, all_of(span.skipped for span in spans))
