@@ -11,17 +11,19 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fuzz.csmith_programs import BLOCK_LIMIT, CSMITH_HEADERS, generate, key_of, native_answer, shrink
 from headrace.build.compile import describe, run_front_end
-from headrace.build.designs import import_designs
+from headrace.build.designs import import_again, import_designs
 from headrace.build.log import Log
 from headrace.cli.ipp import read_options
 from headrace.diagnostics import CompileError
 from headrace.ir.design import Design
 from headrace.ir.interpreter import Interpreter
+from headrace.ir.nodes import walk
 from headrace.ir.verifier import verify
 from headrace.plan.design import plan_design
 from headrace.targets.devices import find_target
@@ -57,11 +59,14 @@ def check(text: str, seed: int, folder: Path, verilog: bool) -> Verdict:
         if verilog and (simulated := _simulate(path, [f"-march={device}", "--clock", clock], seed)) == expected:
             return Verdict("ok")
         stage = "import"
-        design = _import(path)
-        if (answer := _interpret(design, seed)) == expected:
-            stage = "passes"
-            plan_design(design, find_target(device, clock))
-            answer = _interpret(design, seed)
+        for kind, design in _imports(path):
+            stage = f"import{kind}"
+            if (answer := _interpret(design, seed)) == expected:
+                stage = f"passes{kind}"
+                plan_design(design, find_target(device, clock))
+                answer = _interpret(design, seed)
+            if answer != expected:
+                break
         if answer == expected and verilog:
             stage, answer = "verilog", simulated
     except CompileError as error:
@@ -75,11 +80,15 @@ def check(text: str, seed: int, folder: Path, verilog: bool) -> Verdict:
     return Verdict("ok")
 
 
-def _import(path: Path) -> Design:
+def _imports(path: Path) -> list[tuple[str, Design]]:
+    """With every function inlined, and then with one copy of each, whether or not a build would find that smaller."""
     options, log = read_options([*_FLAGS, "-march=CycloneV", str(path)]), Log(echo=False)
     unit = run_front_end(describe(options.sources[0], options), options, log).unit
     assert unit
-    return import_designs([unit], options, log)[0]
+    (inlined,) = import_designs([unit], options, log)
+    frames = (frame for node in walk(inlined.processes[0].body) for frame in node.location.frames())
+    calls = frozenset(replace(frame.caller, caller=None) for frame in frames if frame.caller)
+    return [("", inlined), (" with shared functions", import_again([unit], options, log, inlined, calls))]
 
 
 def _interpret(design: Design, seed: int) -> int:

@@ -34,6 +34,17 @@ def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
     assert verilog.count("<= table_[") == 1
 
 
+def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):
+    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("functions.cpp"), "-o", "functions")
+    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
+        succeed(tmp_path, "./functions", **stalls)
+    (kernel,) = load_report(tmp_path / "functions.prj")["designs"][0]["kernels"]
+    assert "the 3 calls of 'scramble' take turns on one copy" in [loop["limit"]["summary"] for loop in kernel["loops"]]
+    assert "a part of the loop over the calls of 'scramble'" in [loop["summary"] for loop in kernel["unrolled"]]
+    assert [loop["ii"] for loop in kernel["loops"] if loop["ii"]] == [1, 1]
+    assert [memory["name"] for memory in kernel["memories"]] == ["words"]
+
+
 def test_long_delays_lie_in_ram_and_keep_ii_1(tmp_path):
     succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("delays.cpp"), "-o", "delays")
     for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):

@@ -8,7 +8,7 @@ from pathlib import Path
 from headrace.build.log import Log
 from headrace.build.options import Options, Product
 from headrace.build.outputs import write_files
-from headrace.diagnostics import NOWHERE, Diagnostic, remark
+from headrace.diagnostics import NOWHERE, Diagnostic, Location, remark
 from headrace.frontend.kernels import KernelSource
 from headrace.frontend.llvm.importer import check_kernels, import_design
 from headrace.frontend.llvm.options import ImportOptions, LibraryFunction
@@ -38,6 +38,15 @@ def import_designs(units: Sequence[DeviceUnit], options: Options, log: Log) -> l
     return [_import(name, group, units, options, log) for name, group in groups]
 
 
+def import_again(
+    units: Sequence[DeviceUnit], options: Options, log: Log, design: Design, shared_calls: frozenset[Location]
+) -> Design:
+    """One of the designs that `import_designs` gave, with one copy of each function for those of its calls."""
+    names = {kernel.name for kernel in design.kernels}
+    kernels = [kernel for kernel in _kernels(units) if kernel.name in names]
+    return _import(design.name, kernels, units, options, log, shared_calls)
+
+
 def warn_of_refusals(units: Sequence[DeviceUnit], options: Options, log: Log) -> None:
     """Tells an emulation build what a hardware build would refuse."""
     kernels = _kernels(units)
@@ -49,14 +58,22 @@ def warn_of_refusals(units: Sequence[DeviceUnit], options: Options, log: Log) ->
         log.say([Diagnostic("warning", NOWHERE, message, "a build for an FPGA saves a reproducer to report")])
 
 
-def _import(name: str, kernels: list[KernelSource], units: Sequence[DeviceUnit], options: Options, log: Log) -> Design:
+def _import(
+    name: str,
+    kernels: list[KernelSource],
+    units: Sequence[DeviceUnit],
+    options: Options,
+    log: Log,
+    shared_calls: frozenset[Location] = frozenset(),
+) -> Design:
     dialect = options.dialect
     with log.step(f"importing {name}"):
-        settings = _import_options(units, options)
+        settings = replace(_import_options(units, options), shared_calls=shared_calls)
         design = import_design(_modules(units), kernels, name, dialect.interface, dialect.default_port(), settings)
         library = {function.name: function for unit in units for function in unit.library}
         design.library_functions = {call.function: library[call.function] for call in design.library_calls}
-        _dump({f"{name}.ir": print_design(design, locations=True)} if os.environ.get("HEADRACE_DUMP") else {})
+        if os.environ.get("HEADRACE_DUMP"):
+            _dump({f"{name}{'.shared' * bool(shared_calls)}.ir": print_design(design, locations=True)})
     bodies = [process.body for process in design.processes] + [function.body for function in design.functions.values()]
     called = {node.attr.name for body in bodies for node in walk(body) if node.op is Op.CALL}
     if missing := sorted(called - design.functions.keys()):

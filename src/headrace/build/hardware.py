@@ -33,6 +33,7 @@ def synthesise(
 ) -> Hardware:
     with rare_collection():
         plan = planner(design, target)
+        design = plan.design
         top = assemble(design, lower_design(plan), counters)
         files = print_modules(top.module, design.name)
     return Hardware(design, plan, top, files, [*design.remarks, *plan.remarks, *top.remarks])

@@ -150,14 +150,17 @@ def _emulate(program: Program, linked: list[DeviceUnit], options: KernelOptions,
 
 
 def _synthesise(program: Program, linked: list[DeviceUnit], options: KernelOptions, output: Path, log: Log) -> None:
-    from headrace.build.designs import import_designs
+    from headrace.build.designs import import_again, import_designs
     from headrace.build.projects import build_projects
 
     if not program.kernels:
         raise CompileError(NOWHERE, "there is no kernel to build hardware for", "mark a function __kernel")
+
+    def again(design: Design, calls: frozenset[Location]) -> Design:
+        return _fit_ports(import_again(linked, options, log, design, calls), options.dialect.board)
+
     (design,) = import_designs(linked, options, log)
-    _fit_ports(design, options.dialect.board)
-    (project,) = build_projects([design], options, output.parent, log)
+    (project,) = build_projects([_fit_ports(design, options.dialect.board)], options, output.parent, log, (), again)
     built = {project.folder: project.destination}
     try:
         if options.product is Product.PROGRAM:
@@ -173,11 +176,12 @@ def _synthesise(program: Program, linked: list[DeviceUnit], options: KernelOptio
         print_report(options.project, False)
 
 
-def _fit_ports(design: Design, board: Board) -> None:
+def _fit_ports(design: Design, board: Board) -> Design:
     """Gives the port of each `buffer_location` the shape of the board's memory."""
     for port in design.ports:
         memory = board.memories[int(port.attributes.get("space", (0,))[0])]
         port.data_bits, port.max_burst, port.latency = memory.data_bits, memory.max_burst, memory.latency
+    return design
 
 
 def _remarks(program: Program, board: Board) -> Iterator[Diagnostic]:

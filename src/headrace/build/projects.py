@@ -1,6 +1,6 @@
 """From designs to project folders in Intel's layout: RTL, report and Quartus project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,12 @@ from headrace.build.recipe import Command, write_recipe
 from headrace.diagnostics import CompileError
 from headrace.frontend.units import DeviceUnit
 from headrace.ir.design import Design
+from headrace.plan.model import DesignPlan
+from headrace.plan.shared_calls import Calls, share_functions
 from headrace.report import write_report
 from headrace.rtl.interfaces import handoff_files
 from headrace.targets.devices import FAMILIES, speed_grade
+from headrace.targets.target import Target
 from headrace.toolchain import quartus
 from headrace.toolchain.verilator import Model, build_simulation
 
@@ -57,7 +60,12 @@ class Project:
 
 
 def build_projects(
-    designs: Sequence[Design], options: Options, scratch: Path, log: Log, units: Sequence[DeviceUnit] = ()
+    designs: Sequence[Design],
+    options: Options,
+    scratch: Path,
+    log: Log,
+    units: Sequence[DeviceUnit] = (),
+    import_again: Callable[[Design, Calls], Design] | None = None,
 ) -> list[Project]:
     """One project, unless each kernel of a SYCL program is to have its own."""
     target = options.target
@@ -68,10 +76,20 @@ def build_projects(
     with log.step("planning the large kernels"), rare_collection():
         planner = Planner(designs, target)
         planner.work_ahead()
+
+    def plan(design: Design, _: Target) -> DesignPlan:
+        def plan_with(calls: Calls) -> DesignPlan:
+            assert import_again
+            other = import_again(design, calls)
+            return Planner([other], target).plan(other, target)
+
+        inlined = planner.plan(design, target)
+        return share_functions(inlined, plan_with) if import_again else inlined
+
     hardwares = []
     for design in designs:
         with log.step(f"synthesising {design.name}"):
-            hardwares.append(synthesise(design, target, options.counters, planner.plan))
+            hardwares.append(synthesise(design, target, options.counters, plan))
         log.say(hardwares[-1].remarks)
 
     groups = [hardwares] if options.dialect.components else [[hardware] for hardware in hardwares]

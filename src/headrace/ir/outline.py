@@ -12,6 +12,8 @@ class SourceLoop:
     asks_unroll: bool
     imported: bool
     """Whether it was still a loop when the front end was done."""
+    shared_callee: str = ""
+    """The function whose one copy it calls, if that made it a part of the loop over those calls."""
 
 
 @dataclass(frozen=True)

@@ -221,6 +221,8 @@ def _calls_should_overlap(calls: Loop) -> bool:
 
 
 def _must_be_sequential(loop: Loop) -> str:
+    if loop.hints.sequential:
+        return loop.hints.sequential
     if not loop.hints.pipeline or loop.hints.max_concurrency == 1:
         return "the source asks for one iteration at a time"
     if any(is_off_chip(node) and node.attr.atomic for node in loop.body):

@@ -56,6 +56,8 @@ class Dissolved:
     def _fate(self, loop: SourceLoop) -> str:
         if loop.asks_unroll:
             return "fully unrolled, as the source asks"
+        if loop.shared_callee:
+            return f"a part of the loop over the calls of '{loop.shared_callee}'"
         if not loop.imported:
             return "removed, since it never repeats or its outcome is known without it"
         lines = range(loop.location.line, loop.last_line + 1)

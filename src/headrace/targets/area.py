@@ -28,6 +28,11 @@ class Area:
             self.block_rams + other.block_rams,
         )
 
+    @property
+    def weight(self) -> float:
+        """In LUTs. A block counts as about half the LUTs that a device has for each."""
+        return self.luts + self.registers / 2 + 200 * (self.dsps + self.block_rams)
+
     def __mul__(self, copies: float) -> Area:
         return Area(self.luts * copies, self.registers * copies, self.dsps * copies, self.block_rams * copies)
 

@@ -15,6 +15,7 @@ from headrace.frontend.llvm.preparation import KEEP
 from headrace.frontend.llvm.printing import Printer
 from headrace.frontend.llvm.refusals import check_nesting
 from headrace.frontend.llvm.requests import LoopRequests
+from headrace.frontend.llvm.shared_calls import SHARED_MARKER
 from headrace.frontend.llvm.short_pointers import ShortPointers
 from headrace.frontend.llvm.support import PRINTERS
 from headrace.frontend.llvm.surroundings import Surroundings
@@ -151,7 +152,7 @@ class Translator:
     def _call(self, call: Instruction, guard: Node) -> Node | None:
         builder, world, callee = self.builder, self._world, call.callee
         name = intrinsic_name(callee)
-        if name in _IGNORED or callee in (MEMBER_MARKER, KEEP):
+        if name in _IGNORED or callee in (MEMBER_MARKER, KEEP, SHARED_MARKER):
             return builder.const(0, max(call.type.bits, 1))
         if name in COPIES or name.startswith("memset"):
             transfers.transfer(self.accesses, self.values, name, call, guard)

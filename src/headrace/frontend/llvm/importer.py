@@ -18,6 +18,7 @@ from headrace.frontend.llvm.options import ImportOptions
 from headrace.frontend.llvm.outline import add_outlines
 from headrace.frontend.llvm.passes import inline, optimise, unroll
 from headrace.frontend.llvm.program import Program
+from headrace.frontend.llvm.shared_calls import share_calls
 from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.frontend.llvm.unhonoured import host_writes, unhonoured
 from headrace.ir.design import Design, Function, Port
@@ -34,7 +35,7 @@ def import_design(
     options: ImportOptions = _DEFAULTS,
 ) -> Design:
     """The hardware that some kernels mean. `modules` are unoptimised, and may hold host code too."""
-    module, linker = _optimised(Program(modules, options.library), kernels)
+    module, linker = _optimised(Program(modules, options.library), kernels, options)
     design = Design(name, interface)
     world = Surroundings(design, module, linker.tables, replace(default_port), options)
     for index, kernel in enumerate(kernels):
@@ -68,13 +69,15 @@ def check_kernels(
     others = [each for each in errors if not each.message.startswith(refusals.RECURSION)]
     if len(others) < len(errors):
         with suppress(CompileError):
-            errors = errors if remaining_calls(_optimised(program, kernels)[0]) else others
+            errors = errors if remaining_calls(_optimised(program, kernels, options)[0]) else others
     first = {each.location.brief: each for each in reversed(errors)}
     return [replace(each, severity="warning") for each in errors if first[each.location.brief] is each]
 
 
-def _optimised(program: Program, kernels: Sequence[KernelSource]) -> tuple[Module, Linker]:
+def _optimised(program: Program, kernels: Sequence[KernelSource], options: ImportOptions) -> tuple[Module, Linker]:
     text, linker = link_kernels(program, kernels)
+    if options.shared_calls:
+        text = share_calls(text, options.shared_calls, linker)
     if sum(hints.unroll == FULL_UNROLL for hints in linker.tables.hints) > 1:
         check_growth(Module(text := inline(text)))
         text = unroll(text)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from headrace.diagnostics import Location
+
 
 @dataclass(frozen=True)
 class LibraryFunction:
@@ -21,3 +23,5 @@ class ImportOptions:
     keep_printf: bool = True
     reassociate: bool = False
     """Whether any floating-point operation may be reassociated, and not only those that the source marks."""
+    shared_calls: frozenset[Location] = frozenset()
+    """Those of these that call the same function have one copy of it between them. The places have no callers."""

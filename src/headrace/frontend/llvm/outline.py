@@ -26,13 +26,14 @@ def add_outlines(world: Surroundings, linker: Linker, kernels: Sequence[KernelSo
     for kernel, source in zip(design.kernels, kernels, strict=True):
         entries[kernel.process.name] = linker.program.find(source.entry)
     pipes = [pipe.name for pipe in design.pipes]
+    cut = {_line(loop): each.name for each in linker.tables.shared for loop in each.cut_loops}
     for process in design.processes:
         nodes, symbols = list(walk(process.body)), _own_symbols(linker, entries[process.name])
         lines = {_line(node.location) for node in nodes if isinstance(node, Loop) and not node.hints.calls}
         spaces = dict.fromkeys(node.attr.space for node in nodes if node.op in MEMORY_OPS)
         memories = [space.name for space in spaces if isinstance(space, Memory)]
         loops = (
-            SourceLoop(start, end.line, asks_unroll, _line(start) in lines)
+            SourceLoop(start, end.line, asks_unroll, _line(start) in lines, cut.get(_line(start), ""))
             for symbol in symbols
             for start, end, asks_unroll in _loops(linker, symbol)
         )

@@ -6,6 +6,8 @@ import re
 import struct
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from headrace.frontend.llvm import layout
 from headrace.frontend.llvm.layout import POINTER, PRIMITIVES, VOID, Type
@@ -104,8 +106,15 @@ class Tokens:
         count, _, element, _ = int(self.take()), self.take(), self.type(), self.take()
         return layout.array(element, count) if token == "[" else layout.vector(element, count)
 
-    def typed_value(self) -> Value:
-        kind, align, copied, returns = self.type(), 1, None, False
+    def spelled(self, read: Callable[[], object]) -> str:
+        """The text that `read` takes."""
+        before = list(self._tokens)
+        read()
+        return " ".join(reversed(before[len(self._tokens) :]))
+
+    def attributes(self) -> tuple[int, Type | None, bool]:
+        """Those between an argument's type and its value, as the last three fields of `Value`."""
+        align, copied, returns = 1, None, False
         while (t := self.next)[0].isalpha() and t not in _VALUE_WORDS and not t.startswith('c"'):
             self.take()
             if t == "align":
@@ -115,8 +124,12 @@ class Tokens:
                 returns = t == "sret"
             else:
                 self.skip_parentheses()
-        value = Value("undefined", kind) if t in (",", ")") else self.value(kind)
-        value.align, value.copied, value.returns = align, copied, returns
+        return align, copied, returns
+
+    def typed_value(self) -> Value:
+        kind, attributes = self.type(), self.attributes()
+        value = Value("undefined", kind) if self.next in (",", ")") else self.value(kind)
+        value.align, value.copied, value.returns = attributes
         return value
 
     def typed_values(self, end: str) -> list[Value]:
@@ -239,6 +252,26 @@ def parse_instruction(line: str, named: Callable[[str], Type]) -> Instruction:
             result.indices += (int(tokens.take()),)
         result.type = _result_type(result)
     return result
+
+
+class CallText(NamedTuple):
+    convention: str
+    result: str
+    arguments: list[tuple[str, str]]
+    """The type and the value of each."""
+
+
+def spell_call(line: str, named: Callable[[str], Type]) -> CallText:
+    """The parts of a direct call, without their attributes."""
+    call, (tokens, _, _) = parse_instruction(line, named), _start(line, named)
+    tokens.flags()
+    result, _, _ = tokens.spelled(tokens.type), tokens.take(), tokens.take()
+    arguments = []
+    for operand in call.operands[:-1]:
+        kind, _ = tokens.spelled(tokens.type), tokens.attributes()
+        arguments.append((kind, tokens.spelled(partial(tokens.value, operand.type))))
+        tokens.take()
+    return CallText("fastcc" * ("fastcc" in call.flags), result, arguments)
 
 
 def _start(line: str, named: Callable[[str], Type]) -> tuple[Tokens, str, str]:

@@ -63,6 +63,11 @@ def unroll(text: str) -> str:
     return _run(text, _UNROLLING)
 
 
+def demote(text: str) -> str:
+    """Puts each value that outlives its block in memory, so that branches can be changed freely."""
+    return _run(text, "function(reg2mem)")
+
+
 def _run(text: str, pipeline: str) -> str:
     with tempfile.TemporaryDirectory(prefix="headrace-") as folder:
         bitcode = Path(folder, "linked.bc")

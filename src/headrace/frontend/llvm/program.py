@@ -40,6 +40,11 @@ class Symbol:
         return bool(_PRIVATE.match(self.text))
 
     @property
+    def asks_inlining(self) -> bool:
+        group = re.search(r" #\d+", self.text.partition("\n")[0])
+        return bool(group and f"\nattributes{group[0]} = {{ alwaysinline " in self.module.text)
+
+    @property
     def is_mutable(self) -> bool:
         return bool(_MUTABLE.match(self.text))
 

@@ -10,6 +10,7 @@ from headrace.frontend.llvm.loop_hints import FULL_UNROLL
 from headrace.frontend.llvm.loops import INDEX_KEY, metadata_of, properties, start_of
 from headrace.frontend.llvm.model import Block, Function
 from headrace.frontend.llvm.points_to import Host, PointsTo
+from headrace.frontend.llvm.shared_calls import SHARED_MARKER
 from headrace.frontend.llvm.surroundings import Surroundings
 from headrace.ir.nodes import Ivdep, LoopHints
 
@@ -24,6 +25,10 @@ class LoopRequests:
 
     def of(self, region: Region) -> tuple[LoopHints, Location]:
         blocks = [member for member in region.members if isinstance(member, Block)]
+        markers = (each for block in blocks for each in block.instructions if each.callee == SHARED_MARKER)
+        if shared := [self._world.tables.shared[each.operands[0].number] for each in markers]:
+            calls = " and ".join(f"the {each.calls} calls of '{each.name}'" for each in shared)
+            return LoopHints(sequential=f"{calls} take turns on one copy"), shared[0].location
         node = metadata_of(region)
         found = {} if node is None else properties(self._debug, node)
         start = [start_of(self._debug, node)] if node is not None else []

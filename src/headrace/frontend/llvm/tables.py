@@ -27,6 +27,14 @@ class Declaration(NamedTuple):
     members: tuple[Member, ...]
 
 
+class SharedFunction(NamedTuple):
+    name: str
+    location: Location
+    calls: int
+    cut_loops: frozenset[Location]
+    """The loops around its calls."""
+
+
 @dataclass
 class Tables:
     hints: list[LoopHints] = field(default_factory=list)
@@ -34,6 +42,7 @@ class Tables:
     loops: dict[tuple[Module, int], LoopHints] = field(default_factory=dict)
     variables: dict[tuple[Module, int], tuple[Type, Attributes]] = field(default_factory=dict)
     """Both by their metadata in the modules as they were before linking."""
+    shared: list[SharedFunction] = field(default_factory=list)
     operators: set[str] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
     """The variables that the host has a port to."""

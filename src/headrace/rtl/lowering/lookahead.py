@@ -4,10 +4,9 @@ The token gets past an element by leaving it, or by reaching it and skipping it.
 large body makes the longest path, so it has a carry lookahead: logarithmic depth for linear area.
 """
 
-from functools import reduce
 from typing import NamedTuple
 
-from headrace.rtl.netlist import LOW, Signal, all_of, is_const
+from headrace.rtl.netlist import Signal, all_of, is_const
 
 _GROUP = 4
 
@@ -44,5 +43,7 @@ class Lookahead:
 
 
 def _joined(spans: list[_Span]) -> _Span:
-    leaves = reduce(lambda reach, span: span.past(reach), spans, LOW)
+    leaves = spans[0].leaves
+    for span in spans[1:]:
+        leaves = span.past(leaves)
     return _Span(sum(span.length for span in spans), spans[0].reach, leaves, all_of(span.skipped for span in spans))

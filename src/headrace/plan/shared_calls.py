@@ -1,0 +1,119 @@
+"""Tries one copy of a large function for all its calls, and keeps the plan that is smaller and has no slower loop.
+
+A sequence runs its loops one after the other. So two copies of a function that has a loop never work at the same
+time, unless a pipeline reaches across one of the calls.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from math import ceil, inf
+from typing import NamedTuple
+
+from headrace.diagnostics import CompileError, Diagnostic, Location
+from headrace.faults import optional
+from headrace.ir.nodes import MEMORY_OPS
+from headrace.passes.coalesce import is_off_chip
+from headrace.plan.area import estimate_design, total
+from headrace.plan.model import DesignPlan, LoopPlan, Pipeline, State
+from headrace.targets.area import Area
+
+Calls = frozenset[Location]
+"""The places of some calls, with no callers."""
+
+_MOST_TRIALS = 3
+_LEAST_SHARE = 0.1
+_LEAST_LUTS = 500
+"""Each trial plans the design again, so it must promise to save that share of it, and that much."""
+
+
+class _Pace(NamedTuple):
+    cycles: float
+    hazards: int
+    off_chip_accesses: int
+
+
+def share_functions(plan: DesignPlan, plan_with: Callable[[Calls], DesignPlan]) -> DesignPlan:
+    """`plan` has every function inlined. `plan_with` builds the design again from its source, sharing some calls."""
+    best, shared, tried = plan, Calls(), set[Calls]()
+    warnings: list[Diagnostic] = []
+    while len(tried) < _MOST_TRIALS:
+        size = _size(best)
+        savings = {calls: saving for calls, saving in _savings(best) if calls not in tried}
+        calls = max(savings, key=savings.__getitem__, default=None)
+        if not calls or savings[calls] < max(_LEAST_SHARE * size, _LEAST_LUTS):
+            break
+        tried.add(calls)
+        with optional("sharing a function", warnings), suppress(CompileError):
+            trial = plan_with(shared | calls)
+            if _size(trial) < (1 - _LEAST_SHARE / 2) * size and _is_as_fast(trial, plan):
+                best, shared = trial, shared | calls
+    return replace(best, remarks=[*best.remarks, *warnings])
+
+
+def _size(plan: DesignPlan) -> float:
+    return total(estimate_design(plan)).weight
+
+
+def _savings(plan: DesignPlan) -> Iterator[tuple[Calls, float]]:
+    """For each of the user's functions that has a loop, the size of all its copies but the largest."""
+    copies: dict[tuple[str, str, str], set[Location]] = defaultdict(set)
+    overlapped: set[Location] = set()
+    for process in plan.processes:
+        for _, body in process.loops():
+            for frame in (frame for start in _starts(body) for frame in start.frames()):
+                if frame.caller and frame.user is frame:
+                    copies[process.process.name, frame.file, frame.function].add(frame.caller)
+            if isinstance(body, Pipeline):
+                places = {*_starts(body), *(node.location for node in body.nodes if node.op in MEMORY_OPS)}
+                chains = [set(_calls(each)) for each in places]
+                overlapped.update(map(_place, set.union(*chains) - set.intersection(*chains)))
+    groups = [[call for call in calls if _place(call) not in overlapped] for calls in copies.values()]
+    if groups := [calls for calls in groups if len(calls) > 1]:
+        areas: dict[Location, Area] = defaultdict(Area)
+        for item in estimate_design(plan):
+            for call in _calls(item.location):
+                areas[call] += item.area
+        for calls in groups:
+            yield Calls(map(_place, calls)), sum(sorted(areas[call].weight for call in calls)[:-1])
+
+
+def _is_as_fast(trial: DesignPlan, plan: DesignPlan) -> bool:
+    """A copy for all callers may lose what one knew: a trip count, an alignment, or that two pointers differ."""
+    before, after = _paces(plan), _paces(trial)
+    return trial.clock_mhz >= plan.clock_mhz and all(
+        place in before
+        and place in after
+        and min(after[place]) <= min(before[place])
+        and max(after[place]) <= max(before[place])
+        for place in before.keys() | after.keys()
+    )
+
+
+def _paces(plan: DesignPlan) -> dict[Location, list[_Pace]]:
+    """Those of the copies of each loop of the source. Loops that only run other loops are left out."""
+    paces: dict[Location, list[_Pace]] = defaultdict(list)
+    for body in (body for process in plan.processes for _, body in process.loops()):
+        accesses = sum(map(is_off_chip, body.nodes))
+        if isinstance(body, Pipeline):
+            pace = _Pace(body.ii, len(body.hazards), accesses)
+        else:
+            is_innermost = all(isinstance(element, State) for element in body.elements)
+            pace = _Pace(ceil(body.expected_cycles) if is_innermost else inf, 0, accesses)
+        for start in _starts(body):
+            paces[_place(start)].append(pace)
+    return {place: each for place, each in paces.items() if min(each).cycles < inf}
+
+
+def _starts(body: LoopPlan) -> tuple[Location, ...]:
+    assert body.loop
+    return body.loop.location, *body.loop.hints.merged
+
+
+def _calls(location: Location) -> Iterator[Location]:
+    return (frame.caller for frame in location.frames() if frame.caller)
+
+
+def _place(location: Location) -> Location:
+    return replace(location, caller=None)

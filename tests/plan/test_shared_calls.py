@@ -1,0 +1,51 @@
+"""When the calls of a function get one copy of it, and when they keep their own."""
+
+import pytest
+from support.commands import succeed
+
+from headrace.report import load_report
+
+HASH = """
+{attribute} unsigned hash(unsigned *words, unsigned count, unsigned step) {{
+  for (unsigned i = 0; i < count; i++) {{
+    unsigned word = i + step;
+    #pragma unroll
+    for (int round = 0; round < 6; round++) word = (word << (word & 7) ^ word >> 5) + count;
+    words[{index}] = word;
+  }}
+  unsigned sum = 0;
+  for (unsigned i = 0; i < count; i++) sum += words[i ^ 1];
+  return sum;
+}}
+"""
+TWICE = "unsigned first = hash(words, n & 63, 0); return first + hash(words, first & 63, {step});"
+IN_A_LOOP = """
+  hash(words, n & 63, n);
+  {pragma}
+  for (unsigned i = 0; i < 9; i++) {{ n += hash(words, n & 63, 1); if (n & 1) break; }}
+  return n;
+"""
+
+
+def is_shared(folder, body, attribute="static", index="i"):
+    source = f"#include <HLS/hls.h>\n{HASH.format(attribute=attribute, index=index)}"
+    (folder / "a.cpp").write_text(f"{source}component unsigned top(unsigned n) {{ static unsigned words[64]; {body} }}")
+    succeed(folder, "i++", "-march=CycloneV", "--clock", "100MHz", "--simulator", "none", "a.cpp", "-o", "a")
+    (kernel,) = load_report(folder / "a.prj")["designs"][0]["kernels"]
+    return any("one copy" in loop["limit"]["summary"] for loop in kernel["loops"])
+
+
+def test_a_large_function_is_built_once_unless_it_asks_to_be_inlined(tmp_path):
+    assert is_shared(tmp_path, TWICE.format(step=0))
+    assert not is_shared(tmp_path, TWICE.format(step=0), attribute="__attribute__((always_inline)) inline")
+
+
+@pytest.mark.parametrize("pragma", ["", "#pragma unroll 3"])
+def test_a_loop_with_a_pragma_stays_whole(tmp_path, pragma):
+    assert is_shared(tmp_path, IN_A_LOOP.format(pragma=pragma)) == (not pragma)
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_no_loop_gets_slower_for_what_another_caller_passes(tmp_path, step):
+    """With a step of 0 the loop has no load, and so nothing to guard."""
+    assert is_shared(tmp_path, TWICE.format(step=step), index="step ? words[i] & 63 : i") == (not step)
