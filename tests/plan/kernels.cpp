@@ -289,3 +289,26 @@ component void volatile_pairs(const volatile int *table, In &in, Out &out, int n
     out.write(pair[0] + pair[1]);
   }
 }
+
+component void scaled_tiles(ihc::stream_in<int> &in, ihc::stream_out<int> &out, int which) {
+  hls_memory int tiles[4][64];
+  int *tile = tiles[which & 3];
+  for (int column = 0; column < 8; column++) {
+    const int word = in.read();
+#pragma unroll
+    for (int row = 0; row < 8; row++) tile[8 * row + column] = word >> row;
+  }
+  for (int at = 0; at < 64; at++) tile[at] = tile[at] * which / 7;
+  for (int at = 0; at < 64; at++) out.write(tile[at ^ 5]);
+}
+
+component void shifted_tiles(ihc::stream_in<int> &in, ihc::stream_out<int> &out, int which) {
+  hls_memory int tile[64];
+  for (int column = 0; column < 8; column++) {
+    const int word = in.read();
+#pragma unroll
+    for (int row = 0; row < 8; row++) tile[8 * row + column] = word >> row;
+  }
+  for (int at = 2; at < 64; at++) tile[at] = tile[at - 2] * which / 7;
+  for (int at = 0; at < 64; at++) out.write(tile[at ^ 5]);
+}

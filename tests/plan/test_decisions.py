@@ -181,6 +181,13 @@ def test_a_loop_that_waits_for_its_own_loads_gets_no_banks(plan):
     assert [memory.name for memory in memory_accesses(plan("feistel").processes[0].process.body)] == ["box"]
 
 
+@pytest.mark.parametrize(("name", "is_independent"), [("scaled_tiles", True), ("shifted_tiles", False)])
+def test_banks_hide_no_proof_that_iterations_are_independent(plan, name, is_independent):
+    _, loop = plan(name).processes[0].loops()[2]
+    assert len(memory_accesses(loop.loop.body)) == 8
+    assert (getattr(loop, "ii", None) == 1 and not loop.hazards) == is_independent
+
+
 def test_a_pointer_into_the_chip_is_short(plan):
     nodes = walk(plan("walking_pointer").processes[0].process.body)
     assert max(node.width for node in nodes if node.op in (Op.CARRIED, Op.ADD, Op.SELECT)) <= 32

@@ -94,6 +94,8 @@ class Dependences:
             return None
         if isinstance(space := later.attr.space, Memory) and space.delay:  # No promise of the source's covers it.
             return Dependence(space.delay, certain=True) if later.op is Op.LOAD else self._proved(loop, earlier, later)
+        if isinstance(space, Memory) and space.origin in loop.hints.independent:
+            return None
         if later.attr.checked_late and probably_apart(earlier.attr, later.attr):
             return None
         if loop.hints.work_items and not (earlier.attr.atomic or is_private(earlier, loop)):

@@ -139,6 +139,8 @@ class LoopHints:
     """Iterations are work-items: independent through memory, except for atomic accesses."""
     private: tuple[str, ...] = ()
     """The memories that only its body uses, which `ivdep` and `work_items` do not cover."""
+    independent: tuple[str, ...] = ()
+    """The banked arrays through which no iteration depends on another. A bank's addresses no longer show it."""
     most_trips: int | None = None
     """A bound on the trip count, kept because later passes hide the test that showed it."""
     exact_trips: bool = False

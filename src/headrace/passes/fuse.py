@@ -100,6 +100,7 @@ def _fused_hints(first: LoopHints, other: Loop, in_step: bool) -> LoopHints:
         first,
         most_trips=first.most_trips and second.most_trips and max(first.most_trips, second.most_trips),
         exact_trips=in_step,
+        independent=tuple(name for name in first.independent if name in second.independent),
         history=tuple(dict.fromkeys((*first.history, *second.history))),
         merged=(*first.merged, other.location, *second.merged),
     )

@@ -7,11 +7,11 @@ from itertools import islice, product
 from math import gcd
 
 from headrace.analysis.affine import AffineForms
-from headrace.analysis.dependence import extent
+from headrace.analysis.dependence import Dependences, extent
 from headrace.analysis.facts import Facts
 from headrace.analysis.ranges import Ranges
 from headrace.ir.design import Memory
-from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, Loop, LoopHints, Node, Op
 from headrace.ir.region import Region, inner_loops
 from headrace.passes.registers import memory_accesses
 from headrace.passes.rewrite import Rewriter
@@ -21,6 +21,9 @@ _MOST_ROTATING_BITS = 4
 """Banks chosen at run time need a crossbar, which grows with the square of their number."""
 _MOST_SELECTED_BITS = 12_288
 """Loops that want different banks, as for rows and for columns, multiply their number. That stops at this cost."""
+_FEW_LOADS = 4
+_STORED_FOR_SELECTED = 6
+"""How many bits of LUT RAM cost as much as one input of a multiplexer."""
 
 
 def widen_words(region: Region) -> Region:
@@ -71,7 +74,8 @@ class _Widener(Rewriter):
 def split_into_banks(region: Region) -> Region:
     ranges = Ranges(region.body)
     forms = AffineForms(ranges)
-    chosen = {memory: _required_bits(memory) for memory in memory_accesses(region.body) if not memory.exposed}
+    everywhere = memory_accesses(region.body)
+    chosen = {memory: _required_bits(memory) for memory in everywhere if not memory.exposed}
     uses = {loop: memory_accesses(loop.body) for loop in region.loops()}
     written = _written_bits(uses.values())
     for loop in uses:
@@ -80,12 +84,27 @@ def split_into_banks(region: Region) -> Region:
                 is_free = memory in chosen and not _shape_is_given(memory)
                 if len(accesses) > 1 and is_free and not _waits_for_own_loads(loop, accesses):
                     wanted = _with_bits_for(accesses, chosen[memory], forms)
+                    if _copies_cost_less(accesses, everywhere[memory], chosen[memory], wanted, ranges):
+                        continue
                     is_cheap = written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
                     if is_cheap or len(wanted) <= len(_with_bits_for(accesses, _required_bits(memory), forms)):
                         chosen[memory] = wanted
     bank_bits = {m: sorted(bit for bit in bits if 1 << bit < m.depth) for m, bits in chosen.items()}
     bank_bits = {memory: bits for memory, bits in bank_bits.items() if bits}
     return _Banker(bank_bits, ranges).rewrite(region) if bank_bits else region
+
+
+def _copies_cost_less(own: list[Node], every: list[Node], given: set[int], wanted: set[int], ranges: Ranges) -> bool:
+    """A few loads can each have a copy of the array. More banks would widen every load that picks one at run time."""
+
+    def selected(bits: set[int]) -> int:
+        loads = ((node, ranges[node.args[0]].known) for node in every if node.op is Op.LOAD)
+        return sum(node.width << sum(not known >> bit & 1 for bit in bits) for node, known in loads)
+
+    memory, stores = own[0].attr.space, sum(node.op is Op.STORE for node in own)
+    copied = (len(own) - stores - 1) * memory.depth * memory.word_bits
+    is_few = stores <= 1 and len(own) - stores <= _FEW_LOADS
+    return is_few and copied < _STORED_FOR_SELECTED * (selected(wanted) - selected(given))
 
 
 def _waits_for_own_loads(loop: Loop, accesses: list[Node]) -> bool:
@@ -177,15 +196,35 @@ def _add_rotating_bits(bits: set[int], stores: list[Node], forms: AffineForms) -
 class _Banker(Rewriter):
     def __init__(self, bank_bits: dict[Memory, list[int]], ranges: Ranges) -> None:
         super().__init__()
-        self.bank_bits, self.ranges = bank_bits, ranges
+        self.bank_bits, self.ranges, self.dependences = bank_bits, ranges, Dependences(ranges)
         self.banks = {memory: _banks_of(memory, bits) for memory, bits in bank_bits.items()}
+
+    def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:
+        arrays: dict[str, list[Node]] = {}
+        for memory, accesses in () if inner_loops(loop) else memory_accesses(loop.body).items():
+            arrays.setdefault(memory.origin or memory.name, []).extend(accesses)
+        names = (name for name, accesses in arrays.items() if self.is_proof_lost(loop, accesses))
+        super().open_loop(loop, guard, replace(hints, independent=tuple(names)))
+
+    def is_proof_lost(self, loop: Loop, accesses: list[Node]) -> bool:
+        """Whether the iterations do not meet in an array, and some access chooses its bank at run time."""
+        stores = [node for node in accesses if node.op is Op.STORE]
+        pairs = (pair for a, b in product(stores, accesses) if a is not b for pair in ((a, b), (b, a)))
+        return (
+            bool(stores and accesses[1:])
+            and any(map(self.open_bits, accesses))
+            and not any(self.dependences.carried(loop, *pair) for pair in pairs)
+        )
+
+    def open_bits(self, access: Node) -> list[int]:
+        known = self.ranges[access.args[0]].known
+        return [bit for bit in self.bank_bits.get(access.attr.space, ()) if not known >> bit & 1]
 
     def copy_effect(self, node: Node, guard: Node) -> Node | None:
         if node.op not in MEMORY_OPS or node.attr.space not in self.banks:
             return super().copy_effect(node, guard)
         b, bits, facts = self.b, self.bank_bits[node.attr.space], self.ranges[node.args[0]]
-        address = self.value(node.args[0])
-        open_bits = [bit for bit in bits if not facts.known >> bit & 1]
+        address, open_bits = self.value(node.args[0]), self.open_bits(node)
         row = b.concat([b.slice(address, bit, 1) for bit in range(address.width) if bit not in bits] or [b.false])
         which = self.selector(address, open_bits)
         loaded = []

@@ -16,7 +16,7 @@ from headrace.plan.sharing import bind, operator_kind, shareable_in, take_turns
 from headrace.plan.trials import expected_trips
 
 _MOST_SLOWING = 1 / 16
-"""By how much the added stages may lengthen one run of the loop."""
+"""By how much the added stages may lengthen one run of the loop; twice that if they save copies of a RAM."""
 _FREE_STAGES = 2
 
 
@@ -66,7 +66,8 @@ def _planned(plain: Pipeline, wishes: _Wishes, costs: Costs, ranges: Ranges) -> 
     problem, longest = Problem(plain.loop, costs, ranges), max(plain.schedule.longest_path, costs.budget)
     _constrain(problem.graph, wishes, plain.ii)
     found = problem.scheduler().at(plain.ii, most_stretch(plain.loop, costs) if longest > costs.budget else 1.0)
-    spare = max(_FREE_STAGES, _MOST_SLOWING * (expected_trips(plain.loop) * plain.ii + plain.latency))
+    slowing = _MOST_SLOWING * (2 if wishes.read_ports else 1)
+    spare = max(_FREE_STAGES, slowing * (expected_trips(plain.loop) * plain.ii + plain.latency))
     if not found or found.longest_path > longest or found.length > plain.latency + spare:
         return None
     plan = problem.plan(found, plain.ii, plain.limit)
