@@ -40,7 +40,6 @@ def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):
         succeed(tmp_path, "./functions", **stalls)
     (kernel,) = load_report(tmp_path / "functions.prj")["designs"][0]["kernels"]
     assert "the 3 calls of 'scramble' take turns on one copy" in [loop["limit"]["summary"] for loop in kernel["loops"]]
-    assert "a part of the loop over the calls of 'scramble'" in [loop["summary"] for loop in kernel["unrolled"]]
     assert [loop["ii"] for loop in kernel["loops"] if loop["ii"]] == [1, 1]
     assert [memory["name"] for memory in kernel["memories"]] == ["words"]
 

@@ -43,6 +43,8 @@ def test_a_large_function_is_built_once_unless_it_asks_to_be_inlined(tmp_path):
 @pytest.mark.parametrize("pragma", ["", "#pragma unroll 3"])
 def test_a_loop_with_a_pragma_stays_whole(tmp_path, pragma):
     assert is_shared(tmp_path, IN_A_LOOP.format(pragma=pragma)) == (not pragma)
+    report = succeed(tmp_path, "report", "a").stdout
+    assert ("a part of the loop over the calls of 'hash'" in report) == (not pragma)
 
 
 @pytest.mark.parametrize("step", [0, 1])

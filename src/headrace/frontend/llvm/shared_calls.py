@@ -50,8 +50,9 @@ def share_calls(text: str, places: Collection[Location], linker: Linker) -> str:
         is_kept = is_chosen and not symbols[symbol_of(call["callee"])].asks_inlining
         return f"{call['call']} noinline{call['rest']}" if is_kept else call[0]
 
-    text = _CALL.sub(kept, text)
-    while callees := _outermost(module := Module(inline(text))):
+    text, released = _CALL.sub(kept, text), set[str]()
+    while callees := _outermost(module := Module(inline(text)), released):
+        released |= callees
         module = _ending_blocks(module, callees)
         text = module.text if SHARED_MARKER in module.declaration_texts else f"{module.text}\n{_DECLARATION}"
         for root, function in roots(module):
@@ -63,13 +64,13 @@ def _is_inlinable(module: Module, call: re.Match[str]) -> bool:
     return module.function_texts.get(symbol_of(call["callee"]), "").startswith("define internal")
 
 
-def _outermost(module: Module) -> set[str]:
+def _outermost(module: Module, released: set[str]) -> set[str]:
     """The functions that are still called, but for those that another of them has yet to bring more calls of."""
 
     def callees(text: str) -> list[str]:
         return [symbol_of(call["callee"]) for call in _CALL.finditer(text) if _is_inlinable(module, call)]
 
-    called = {callee for _, text in roots(module) for callee in callees(text)}
+    called = {callee for _, text in roots(module) for callee in callees(text)} - released
     inner = [callee for each in called for callee in callees(module.function_texts[each])]
     for each in inner:
         inner += set(callees(module.function_texts[each])).difference(inner)
