@@ -312,3 +312,20 @@ component void shifted_tiles(ihc::stream_in<int> &in, ihc::stream_out<int> &out,
   for (int at = 2; at < 64; at++) tile[at] = tile[at - 2] * which / 7;
   for (int at = 0; at < 64; at++) out.write(tile[at ^ 5]);
 }
+
+static unsigned few_loads(unsigned *words, unsigned n) {
+  for (int at = 0; at < 64; at++) words[at] = at * n;
+  unsigned sum = 0;
+  for (int at = 0; at < 64; at += 4) sum += words[at] ^ words[at + 1] ^ words[at + 2] ^ words[at + 3];
+#pragma unroll
+  for (int step = 0; step < 16; step++) sum += words[sum & 63];
+  return sum;
+}
+component unsigned any_copies(unsigned n) {
+  hls_memory unsigned words[64];
+  return few_loads(words, n);
+}
+component unsigned no_copies(unsigned n) {
+  hls_max_replicates(1) unsigned words[64];
+  return few_loads(words, n);
+}

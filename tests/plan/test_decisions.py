@@ -188,6 +188,12 @@ def test_banks_hide_no_proof_that_iterations_are_independent(plan, name, is_inde
     assert (getattr(loop, "ii", None) == 1 and not loop.hazards) == is_independent
 
 
+@pytest.mark.parametrize(("name", "banks"), [("any_copies", 1), ("no_copies", 4)])
+def test_a_few_loads_get_copies_where_banks_would_widen_many_others(plan, name, banks):
+    _, loop = plan(name).processes[0].loops()[2]
+    assert (loop.ii, len(memory_accesses(loop.loop.body))) == (1, banks)
+
+
 def test_a_pointer_into_the_chip_is_short(plan):
     nodes = walk(plan("walking_pointer").processes[0].process.body)
     assert max(node.width for node in nodes if node.op in (Op.CARRIED, Op.ADD, Op.SELECT)) <= 32

@@ -7,6 +7,7 @@ from headrace.report import load_report
 
 HASH = """
 {attribute} unsigned hash(unsigned *words, unsigned count, unsigned step) {{
+  {before}
   for (unsigned i = 0; i < count; i++) {{
     unsigned word = i + step;
     #pragma unroll
@@ -15,7 +16,7 @@ HASH = """
   }}
   unsigned sum = 0;
   for (unsigned i = 0; i < count; i++) sum += words[i ^ 1];
-  return sum;
+  return {result};
 }}
 """
 TWICE = "unsigned first = hash(words, n & 63, 0); return first + hash(words, first & 63, {step});"
@@ -27,8 +28,9 @@ IN_A_LOOP = """
 """
 
 
-def is_shared(folder, body, attribute="static", index="i"):
-    source = f"#include <HLS/hls.h>\n{HASH.format(attribute=attribute, index=index)}"
+def is_shared(folder, body, **changes):
+    parts = {"attribute": "static", "before": "", "index": "i", "result": "sum"} | changes
+    source = f"#include <HLS/hls.h>\n{HASH.format(**parts)}"
     (folder / "a.cpp").write_text(f"{source}component unsigned top(unsigned n) {{ static unsigned words[64]; {body} }}")
     succeed(folder, "i++", "-march=CycloneV", "--clock", "100MHz", "--simulator", "none", "a.cpp", "-o", "a")
     (kernel,) = load_report(folder / "a.prj")["designs"][0]["kernels"]
@@ -36,8 +38,8 @@ def is_shared(folder, body, attribute="static", index="i"):
 
 
 def test_a_large_function_is_built_once_unless_it_asks_to_be_inlined(tmp_path):
-    assert is_shared(tmp_path, TWICE.format(step=0))
-    assert not is_shared(tmp_path, TWICE.format(step=0), attribute="__attribute__((always_inline)) inline")
+    assert is_shared(tmp_path, TWICE.format(step=1))
+    assert not is_shared(tmp_path, TWICE.format(step=1), attribute="__attribute__((always_inline)) inline")
 
 
 @pytest.mark.parametrize("pragma", ["", "#pragma unroll 3"])
@@ -51,3 +53,16 @@ def test_a_loop_with_a_pragma_stays_whole(tmp_path, pragma):
 def test_no_loop_gets_slower_for_what_another_caller_passes(tmp_path, step):
     """With a step of 0 the loop has no load, and so nothing to guard."""
     assert is_shared(tmp_path, TWICE.format(step=step), index="step ? words[i] & 63 : i") == (not step)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"before": "#pragma ivdep array(words)"},
+        {"before": "#pragma unroll\nfor (unsigned lane = step; lane < 2 * step + 1; lane++)"},
+        {"result": "sum / (6 * step + 4)"},
+    ],
+    ids=["a promise", "a trip count", "a divisor"],
+)
+def test_what_holds_for_one_caller_keeps_the_copies_apart(tmp_path, changes):
+    assert not is_shared(tmp_path, TWICE.format(step=1), **changes)

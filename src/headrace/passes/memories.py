@@ -103,7 +103,7 @@ def _copies_cost_less(own: list[Node], every: list[Node], given: set[int], wante
 
     memory, stores = own[0].attr.space, sum(node.op is Op.STORE for node in own)
     copied = (len(own) - stores - 1) * memory.depth * memory.word_bits
-    is_few = stores <= 1 and len(own) - stores <= _FEW_LOADS
+    is_few = stores <= 1 and len(own) - stores <= _FEW_LOADS and "max_replicates" not in memory.attributes
     return is_few and copied < _STORED_FOR_SELECTED * (selected(wanted) - selected(given))
 
 

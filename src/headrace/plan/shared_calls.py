@@ -29,9 +29,12 @@ _LEAST_LUTS = 500
 
 
 class _Pace(NamedTuple):
-    cycles: float
-    hazards: int
-    off_chip_accesses: int
+    """Less is better. The defaults are for a loop that runs other loops."""
+
+    cycles: float = inf
+    hazards: float = inf
+    off_chip_accesses: float = inf
+    share_of_pipeline: float = inf
 
 
 def share_functions(plan: DesignPlan, plan_with: Callable[[Calls], DesignPlan]) -> DesignPlan:
@@ -80,30 +83,39 @@ def _savings(plan: DesignPlan) -> Iterator[tuple[Calls, float]]:
 
 
 def _is_as_fast(trial: DesignPlan, plan: DesignPlan) -> bool:
-    """A copy for all callers may lose what one knew: a trip count, an alignment, or that two pointers differ."""
+    """A copy for all callers may lose what one knew: a trip count, a divisor, an alignment, that pointers differ."""
     before, after = _paces(plan), _paces(trial)
-    return trial.clock_mhz >= plan.clock_mhz and all(
-        place in before
-        and place in after
-        and min(after[place]) <= min(before[place])
-        and max(after[place]) <= max(before[place])
-        for place in before.keys() | after.keys()
+    outer = {_Pace()}
+    return (
+        trial.clock_mhz >= plan.clock_mhz
+        and trial.operators.keys() <= plan.operators.keys()
+        and _warnings(trial) <= _warnings(plan)
+        and all(paces == outer for place, paces in after.items() if place not in before)
+        and all(
+            min(new) <= min(old) and max(new) <= max(old)
+            for place, paces in before.items()
+            for old, new in zip(zip(*paces, strict=True), zip(*after.get(place, outer), strict=True), strict=True)
+        )
     )
 
 
-def _paces(plan: DesignPlan) -> dict[Location, list[_Pace]]:
-    """Those of the copies of each loop of the source. Loops that only run other loops are left out."""
-    paces: dict[Location, list[_Pace]] = defaultdict(list)
+def _warnings(plan: DesignPlan) -> set[tuple[Location, str]]:
+    remarks = (*plan.design.remarks, *plan.remarks)
+    return {(_place(each.location), each.message) for each in remarks if each.severity == "warning"}
+
+
+def _paces(plan: DesignPlan) -> dict[Location, set[_Pace]]:
+    """Those of the copies of each loop of the source."""
+    paces: dict[Location, set[_Pace]] = defaultdict(set)
     for body in (body for process in plan.processes for _, body in process.loops()):
-        accesses = sum(map(is_off_chip, body.nodes))
+        accesses, starts, pace = sum(map(is_off_chip, body.nodes)), _starts(body), _Pace()
         if isinstance(body, Pipeline):
-            pace = _Pace(body.ii, len(body.hazards), accesses)
-        else:
-            is_innermost = all(isinstance(element, State) for element in body.elements)
-            pace = _Pace(ceil(body.expected_cycles) if is_innermost else inf, 0, accesses)
-        for start in _starts(body):
-            paces[_place(start)].append(pace)
-    return {place: each for place, each in paces.items() if min(each).cycles < inf}
+            pace = _Pace(body.ii, len(body.hazards), accesses, 1 / len(starts))
+        elif all(isinstance(element, State) for element in body.elements):
+            pace = _Pace(ceil(body.expected_cycles), 0, accesses, 1)
+        for start in starts:
+            paces[_place(start)].add(pace)
+    return paces
 
 
 def _starts(body: LoopPlan) -> tuple[Location, ...]:

@@ -44,6 +44,8 @@ def share_calls(text: str, places: Collection[Location], linker: Linker) -> str:
     linked, symbols = Module(text), {name: symbol for symbol, name in linker.names.items()}
     if BARRIER_FUNCTION in symbols:  # Work-items could reach one barrier in different turns of the new loop.
         return text
+    if any(promise.array for hints in linker.tables.hints for promise in hints.ivdep):
+        return text  # `ivdep array(p)` covers all that p may point to, which would now be every caller's arrays.
 
     def kept(call: re.Match[str]) -> str:
         is_chosen = _is_inlinable(linked, call) and linked.debug.location(int(call["place"])) in places
