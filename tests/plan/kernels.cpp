@@ -329,3 +329,13 @@ component unsigned no_copies(unsigned n) {
   hls_max_replicates(1) unsigned words[64];
   return few_loads(words, n);
 }
+
+hls_disable_component_pipelining component unsigned many_steps(unsigned a, unsigned b) {
+  hls_memory static unsigned table[256];
+#pragma unroll
+  for (int step = 0; step < 23; step++) {
+    if (a < b) break;
+    table[b & 255] = a = table[a & 255] + b;
+  }
+  return a;
+}

@@ -194,6 +194,14 @@ def test_a_few_loads_get_copies_where_banks_would_widen_many_others(plan, name, 
     assert (loop.ii, len(memory_accesses(loop.loop.body))) == (1, banks)
 
 
+def test_a_condition_leaves_time_to_skip_a_long_run_of_states(plan):
+    (_, calls), costs = plan("many_steps").processes[0].loops()[-1], Costs(TARGET)
+    conditions = {node for state in calls.elements for term in state.needs for node, _ in term}
+    latest = max(calls.schedule.arrival[node] for node in conditions)
+    assert len(calls.elements) > 64
+    assert latest + 4 * costs.delays.lut <= calls.schedule.longest_path + 1e-6
+
+
 def test_a_pointer_into_the_chip_is_short(plan):
     nodes = walk(plan("walking_pointer").processes[0].process.body)
     assert max(node.width for node in nodes if node.op in (Op.CARRIED, Op.ADD, Op.SELECT)) <= 32

@@ -5,8 +5,8 @@ it is needed, so that only the path taken costs cycles.
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from itertools import count
-from math import prod
+from itertools import count, groupby
+from math import ceil, log, prod
 
 from headrace.analysis.conditions import Literal
 from headrace.analysis.dependence import Dependences
@@ -20,6 +20,9 @@ from headrace.plan.model import LoopPlan, Sequence, State
 from headrace.plan.schedule import Placer, Schedule
 from headrace.plan.sharing import has_partner, take_turns
 
+LOOKAHEAD_GROUP = 4
+_CHOOSING_LUTS = 2
+"""From a condition to the next state, where the choice is among few."""
 _READ_PORTS = 2
 _MULTIPLIERS = 4
 _MOST_REORDERED = 48
@@ -44,12 +47,37 @@ def plan_sequence(
     floating = _floating(body, loop)
     _set_timing(graph, floating, used_by, loop)
     _order_effects(body, graph, dependences)
-    schedule = _list_schedule(graph)
     wanted = [*exports, *([loop.repeat, *(each.args[1] for each in loop.carried)] if loop else ())]
-    need = needed_when(body, [*wanted, *_port_choosers(body, schedule)], used_by)
-    live = [node for node in body if node in need]
-    elements, expected = _elements(live, schedule, floating, need, plan_inner)
-    return Sequence(loop, live, schedule, elements, floating, exports, expected)
+
+    def attempt() -> tuple[Schedule, list[Node], list[State | Loop], float]:
+        schedule = _list_schedule(graph)
+        need = needed_when(body, [*wanted, *_port_choosers(body, schedule)], used_by)
+        live = [node for node in body if node in need]
+        return schedule, live, *_elements(live, schedule, floating, need)
+
+    schedule, live, elements, expected = attempt()
+    if _leave_time_to_skip(graph, elements):
+        schedule, live, elements, expected = attempt()
+    planned = [each if isinstance(each, State) else plan_inner(each) for each in elements]
+    return Sequence(loop, live, schedule, planned, floating, exports, expected)
+
+
+def _leave_time_to_skip(graph: Graph, elements: list[State | Loop]) -> bool:
+    """Each level of lookahead over a run of elements delays its conditions. Returns whether any run is that long."""
+    is_long = False
+    for is_optional, group in groupby(elements, lambda each: bool(_conditions(each))):
+        run = list(group)
+        if is_optional and (levels := ceil(log(len(run), LOOKAHEAD_GROUP))) > _CHOOSING_LUTS:
+            is_long = True
+            for condition in (node for each in run for node in _conditions(each)):
+                graph.leave_margin(condition, levels * graph.costs.delays.lut)
+    return is_long
+
+
+def _conditions(element: State | Loop) -> list[Node]:
+    if isinstance(element, Loop):
+        return [element.guard] if element.guard else []
+    return [node for term in element.needs for node, _ in term]
 
 
 def _floating(body: list[Node], loop: Loop | None) -> set[Node]:
@@ -86,7 +114,7 @@ def _set_timing(graph: Graph, floating: set[Node], used_by: dict[Loop, list[Node
             graph.add(Edge(node.attr, node, 0))
         for condition in (node.guard, node.args[0] if node.op is Op.SELECT else None):
             if condition:
-                graph.leave_margin(condition, 2 * delays.lut)
+                graph.leave_margin(condition, _CHOOSING_LUTS * delays.lut)
     for inner, values in used_by.items():
         for value in values:
             graph.add(Edge(value, inner))
@@ -194,12 +222,8 @@ def _port_choosers(body: list[Node], schedule: Schedule) -> list[Node]:
 
 
 def _elements(
-    body: list[Node],
-    schedule: Schedule,
-    floating: set[Node],
-    need: dict[Node, frozenset[Literal]],
-    plan_inner: Callable[[Loop], LoopPlan],
-) -> tuple[list[State | LoopPlan], float]:
+    body: list[Node], schedule: Schedule, floating: set[Node], need: dict[Node, frozenset[Literal]]
+) -> tuple[list[State | Loop], float]:
     loops: dict[int, list[Loop]] = {}
     work: dict[int, set[frozenset[Literal]]] = {schedule.length - 1: {frozenset()}}
     for node in body:
@@ -210,10 +234,10 @@ def _elements(
             for cycle in (start, ready) if is_off_chip(node) else range(start, ready + 1):
                 work.setdefault(cycle, set()).add(need[node])
     position = {node: at for at, node in enumerate(need)}
-    elements: list[State | LoopPlan] = []
+    elements: list[State | Loop] = []
     expected = 0.0
     for cycle in sorted({*loops, *work}):
-        elements += map(plan_inner, loops.get(cycle, ()))
+        elements += loops.get(cycle, ())
         if cycle in work:
             terms = _fewest({_known_before(term, cycle, schedule, need) for term in work[cycle]}, need)
             elements.append(State(cycle, _in_program_order(terms, position)))

@@ -6,9 +6,8 @@ large body makes the longest path, so it has a carry lookahead: logarithmic dept
 
 from typing import NamedTuple
 
+from headrace.plan.sequence import LOOKAHEAD_GROUP
 from headrace.rtl.netlist import Signal, all_of, is_const
-
-_GROUP = 4
 
 
 class _Span(NamedTuple):
@@ -34,12 +33,11 @@ class Lookahead:
         if is_const(skipped, 0):
             self.reach, self._spans = leaves, []
             return
-        span = _Span(1, self.reach, leaves, skipped)
-        while len(group := [each for each in self._spans[1 - _GROUP :] if each.length == span.length]) == _GROUP - 1:
-            del self._spans[1 - _GROUP :]
-            span = _joined([*group, span])
-        self.reach = span.past(span.reach)
-        self._spans.append(span)
+        spans = self._spans
+        spans.append(_Span(1, self.reach, leaves, skipped))
+        while len(spans) >= LOOKAHEAD_GROUP and spans[-LOOKAHEAD_GROUP].length == spans[-1].length:
+            spans[-LOOKAHEAD_GROUP:] = [_joined(spans[-LOOKAHEAD_GROUP:])]
+        self.reach = spans[-1].past(spans[-1].reach)
 
 
 def _joined(spans: list[_Span]) -> _Span:
