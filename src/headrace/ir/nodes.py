@@ -139,8 +139,6 @@ class LoopHints:
     """Iterations are work-items: independent through memory, except for atomic accesses."""
     private: tuple[str, ...] = ()
     """The memories that only its body uses, which `ivdep` and `work_items` do not cover."""
-    independent: tuple[str, ...] = ()
-    """The banked arrays through which no iteration depends on another. A bank's addresses no longer show it."""
     most_trips: int | None = None
     """A bound on the trip count, kept because later passes hide the test that showed it."""
     exact_trips: bool = False
@@ -155,6 +153,8 @@ class LoopHints:
     """What the passes did to this loop, in words for the report."""
     merged: tuple[Location, ...] = ()
     """The other source loops that this one now does the work of."""
+    independent: tuple[str, ...] = ()
+    """The banked arrays through which no iteration depends on another. A bank's addresses no longer show it."""
 
 
 class Loop(Node):

@@ -42,10 +42,9 @@ def share_functions(plan: DesignPlan, plan_with: Callable[[Calls], DesignPlan]) 
     best, shared, tried = plan, Calls(), set[Calls]()
     warnings: list[Diagnostic] = []
     while len(tried) < _MOST_TRIALS:
-        size = _size(best)
         savings = {calls: saving for calls, saving in _savings(best) if calls not in tried}
         calls = max(savings, key=savings.__getitem__, default=None)
-        if not calls or savings[calls] < max(_LEAST_SHARE * size, _LEAST_LUTS):
+        if not calls or savings[calls] < max(_LEAST_SHARE * (size := _size(best)), _LEAST_LUTS):
             break
         tried.add(calls)
         with optional("sharing a function", warnings), suppress(CompileError):

@@ -42,7 +42,6 @@ class Tables:
     loops: dict[tuple[Module, int], LoopHints] = field(default_factory=dict)
     variables: dict[tuple[Module, int], tuple[Type, Attributes]] = field(default_factory=dict)
     """Both by their metadata in the modules as they were before linking."""
-    shared: list[SharedFunction] = field(default_factory=list)
     operators: set[str] = field(default_factory=set)
     exposed: set[str] = field(default_factory=set)
     """The variables that the host has a port to."""
@@ -50,3 +49,4 @@ class Tables:
     """The `const` variables that code fills in. Each process may have a copy."""
     unplaced: list[tuple[Location, str]] = field(default_factory=list)
     """The attributes of members that belong to no one variable, such as those in an array of objects."""
+    shared: list[SharedFunction] = field(default_factory=list)
