@@ -11,7 +11,6 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,8 +85,7 @@ def _imports(path: Path) -> list[tuple[str, Design]]:
     unit = run_front_end(describe(options.sources[0], options), options, log).unit
     assert unit
     (inlined,) = import_designs([unit], options, log)
-    frames = (frame for node in walk(inlined.processes[0].body) for frame in node.location.frames())
-    calls = frozenset(replace(frame.caller, caller=None) for frame in frames if frame.caller)
+    calls = frozenset(call.alone for node in walk(inlined.processes[0].body) for call in node.location.calls())
     return [("", inlined), (" with shared functions", import_again([unit], options, log, inlined, calls))]
 
 

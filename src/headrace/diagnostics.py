@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import linecache
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -37,6 +37,15 @@ class Location:
         while frame:
             yield frame
             frame = frame.caller
+
+    def calls(self) -> Iterator[Location]:
+        """Each call site, outwards."""
+        return (frame.caller for frame in self.frames() if frame.caller)
+
+    @property
+    def alone(self) -> Location:
+        """The place without its callers, which every inlined copy has in common."""
+        return replace(self, caller=None)
 
     @property
     def user(self) -> Location:

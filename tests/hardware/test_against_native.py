@@ -12,22 +12,23 @@ from fuzz.loop_programs import generate
 from headrace.report import load_report
 
 
+def run_under_stalls(folder, name):
+    """What a program beside this file prints with no stalls, and with two seeds of them."""
+    succeed(folder, "i++", "-march=CycloneV", Path(__file__).with_name(f"{name}.cpp"), "-o", name)
+    stalls = ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"})
+    return [succeed(folder, f"./{name}", **each).stdout for each in stalls]
+
+
 def test_guards_keep_colliding_accesses_in_order(tmp_path):
-    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("guards.cpp"), "-o", "guards")
-    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
-        assert succeed(tmp_path, "./guards", **stalls).stdout == "PASSED\n"
+    assert run_under_stalls(tmp_path, "guards") == ["PASSED\n"] * 3
 
 
 def test_corners_of_ordering(tmp_path):
-    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("ordering.cpp"), "-o", "ordering")
-    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
-        succeed(tmp_path, "./ordering", **stalls)
+    run_under_stalls(tmp_path, "ordering")
 
 
 def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
-    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("sharing.cpp"), "-o", "sharing")
-    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
-        succeed(tmp_path, "./sharing", **stalls)
+    run_under_stalls(tmp_path, "sharing")
     verilog = (tmp_path / "sharing.prj/components/sharing/sharing_sharing_process.v").read_text()
     assert len(re.findall(r"^  sharing_divide_\w+ u_", verilog, re.MULTILINE)) == 1
     assert verilog.count(" * ") == 1
@@ -35,9 +36,7 @@ def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
 
 
 def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):
-    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("functions.cpp"), "-o", "functions")
-    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
-        succeed(tmp_path, "./functions", **stalls)
+    run_under_stalls(tmp_path, "functions")
     (kernel,) = load_report(tmp_path / "functions.prj")["designs"][0]["kernels"]
     assert "the 3 calls of 'scramble' take turns on one copy" in [loop["limit"]["summary"] for loop in kernel["loops"]]
     assert [loop["ii"] for loop in kernel["loops"] if loop["ii"]] == [1, 1]
@@ -45,9 +44,7 @@ def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):
 
 
 def test_long_delays_lie_in_ram_and_keep_ii_1(tmp_path):
-    succeed(tmp_path, "i++", "-march=CycloneV", Path(__file__).with_name("delays.cpp"), "-o", "delays")
-    for stalls in ({}, {"HEADRACE_STALL_SEED": "1"}, {"HEADRACE_STALL_SEED": "2"}):
-        succeed(tmp_path, "./delays", **stalls)
+    run_under_stalls(tmp_path, "delays")
     (kernel,) = load_report(tmp_path / "delays.prj")["designs"][0]["kernels"]
     assert [(each["name"], each["banks"]) for each in kernel["memories"]] == [("rows", 2), ("echo", 1), ("line", 1)]
     assert [loop["ii"] for loop in kernel["loops"] if loop["ii"]] == [1] * 5

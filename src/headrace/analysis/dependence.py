@@ -52,7 +52,7 @@ def probably_apart(a: Access, b: Access) -> bool:
 
 def is_private(access: Node, loop: Loop) -> bool:
     space = access.attr.space
-    return isinstance(space, Memory) and (space.origin or space.name) in loop.hints.private
+    return isinstance(space, Memory) and space.array in loop.hints.private
 
 
 class Dependences:

@@ -81,6 +81,7 @@ def _import(
             variant = Variant(daz=options.flush_subnormals, faithful=options.faithful_rounding)
             design.functions |= load_operators(missing, variant, cached)
     lower_work_items(design)
+    dialect.fit_ports(design)
     return design
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from headrace.ir.design import Port
+from headrace.ir.design import Design, Port
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Dialect:
         if self.components:
             return Port("avmm_0_rw", 64, 64, latency=1, fixed_latency=True, waitrequest=False)
         return Port("avm_mem_gmem0_0_port_0_0_rw", 512, 64, latency=100, max_burst=16)
+
+    def fit_ports(self, design: Design) -> None:
+        """Only a dialect that has a board changes what the source declares."""
 
 
 HLS = Dialect("hls", ("__INTELFPGA_COMPILER__=241",), ("HLS_X86",), "HLS_SYNTHESIS", "Arria10", components=True)

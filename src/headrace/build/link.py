@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from headrace.build.compile import Compiled, describe, run_front_end, write_object
@@ -77,7 +76,7 @@ class _Link:
     def _build_hardware(self, units: Sequence[DeviceUnit]) -> list[str]:
         """Writes the projects, and returns what to link in order to simulate them."""
         from headrace.build import reuse
-        from headrace.build.designs import import_again, import_designs
+        from headrace.build.designs import import_designs
 
         options = self.options
         designs = import_designs(units, options, self.log)
@@ -89,8 +88,7 @@ class _Link:
 
         from headrace.build.projects import build_projects
 
-        again = partial(import_again, units, options, self.log)
-        projects = build_projects(designs, options, self.scratch, self.log, units, again)
+        projects = build_projects(designs, options, self.scratch, self.log, units)
         self.built |= {project.folder: project.destination for project in projects}
         if not simulated:
             return []

@@ -37,6 +37,12 @@ class OpenCL(Dialect):
             super().default_port(), data_bits=memory.data_bits, latency=memory.latency, max_burst=memory.max_burst
         )
 
+    def fit_ports(self, design: Design) -> None:
+        """Gives the port of each `buffer_location` the shape of the board's memory."""
+        for port in design.ports:
+            memory = self.board.memories[int(port.attributes.get("space", (0,))[0])]
+            port.data_bits, port.max_burst, port.latency = memory.data_bits, memory.max_burst, memory.latency
+
 
 @dataclass
 class KernelOptions(Options):
@@ -150,17 +156,13 @@ def _emulate(program: Program, linked: list[DeviceUnit], options: KernelOptions,
 
 
 def _synthesise(program: Program, linked: list[DeviceUnit], options: KernelOptions, output: Path, log: Log) -> None:
-    from headrace.build.designs import import_again, import_designs
+    from headrace.build.designs import import_designs
     from headrace.build.projects import build_projects
 
     if not program.kernels:
         raise CompileError(NOWHERE, "there is no kernel to build hardware for", "mark a function __kernel")
-
-    def again(design: Design, calls: frozenset[Location]) -> Design:
-        return _fit_ports(import_again(linked, options, log, design, calls), options.dialect.board)
-
-    (design,) = import_designs(linked, options, log)
-    (project,) = build_projects([_fit_ports(design, options.dialect.board)], options, output.parent, log, (), again)
+    designs = import_designs(linked, options, log)
+    (project,) = build_projects(designs, options, output.parent, log, linked)
     built = {project.folder: project.destination}
     try:
         if options.product is Product.PROGRAM:
@@ -174,14 +176,6 @@ def _synthesise(program: Program, linked: list[DeviceUnit], options: KernelOptio
 
         print(usage_summary(load_report(options.project)), end="\n\n")
         print_report(options.project, False)
-
-
-def _fit_ports(design: Design, board: Board) -> Design:
-    """Gives the port of each `buffer_location` the shape of the board's memory."""
-    for port in design.ports:
-        memory = board.memories[int(port.attributes.get("space", (0,))[0])]
-        port.data_bits, port.max_burst, port.latency = memory.data_bits, memory.max_burst, memory.latency
-    return design
 
 
 def _remarks(program: Program, board: Board) -> Iterator[Diagnostic]:

@@ -1,9 +1,10 @@
 """From designs to project folders in Intel's layout: RTL, report and Quartus project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from headrace.build.designs import import_again
 from headrace.build.hardware import Hardware, rare_collection, synthesise
 from headrace.build.log import Log
 from headrace.build.options import Mode, Options
@@ -60,12 +61,7 @@ class Project:
 
 
 def build_projects(
-    designs: Sequence[Design],
-    options: Options,
-    scratch: Path,
-    log: Log,
-    units: Sequence[DeviceUnit] = (),
-    import_again: Callable[[Design, Calls], Design] | None = None,
+    designs: Sequence[Design], options: Options, scratch: Path, log: Log, units: Sequence[DeviceUnit] = ()
 ) -> list[Project]:
     """One project, unless each kernel of a SYCL program is to have its own."""
     target = options.target
@@ -79,12 +75,11 @@ def build_projects(
 
     def plan(design: Design, _: Target) -> DesignPlan:
         def plan_with(calls: Calls) -> DesignPlan:
-            assert import_again
-            other = import_again(design, calls)
+            other = import_again(units, options, log, design, calls)
             return Planner([other], target).plan(other, target)
 
         inlined = planner.plan(design, target)
-        return share_functions(inlined, plan_with) if import_again else inlined
+        return share_functions(inlined, plan_with) if units else inlined
 
     hardwares = []
     for design in designs:

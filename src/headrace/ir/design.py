@@ -45,6 +45,11 @@ class Memory:
     """If it stands for a shift register: how many stores old each word is when a load needs it."""
 
     @property
+    def array(self) -> str:
+        """The name of the whole array, whether this is all of it or a part."""
+        return self.origin or self.name
+
+    @property
     def address_bits(self) -> int:
         return max(1, (self.depth - 1).bit_length())
 

@@ -86,7 +86,7 @@ def split_into_banks(region: Region) -> Region:
                     wanted = _with_bits_for(accesses, chosen[memory], forms)
                     if _copies_cost_less(accesses, everywhere[memory], chosen[memory], wanted, ranges):
                         continue
-                    is_cheap = written[memory.origin or memory.name] << len(wanted) <= _MOST_SELECTED_BITS
+                    is_cheap = written[memory.array] << len(wanted) <= _MOST_SELECTED_BITS
                     if is_cheap or len(wanted) <= len(_with_bits_for(accesses, _required_bits(memory), forms)):
                         chosen[memory] = wanted
     bank_bits = {m: sorted(bit for bit in bits if 1 << bit < m.depth) for m, bits in chosen.items()}
@@ -98,13 +98,18 @@ def _copies_cost_less(own: list[Node], every: list[Node], given: set[int], wante
     """A few loads can each have a copy of the array. More banks would widen every load that picks one at run time."""
 
     def selected(bits: set[int]) -> int:
-        loads = ((node, ranges[node.args[0]].known) for node in every if node.op is Op.LOAD)
-        return sum(node.width << sum(not known >> bit & 1 for bit in bits) for node, known in loads)
+        return sum(node.width << len(_open_bits(node, bits, ranges)) for node in every if node.op is Op.LOAD)
 
     memory, stores = own[0].attr.space, sum(node.op is Op.STORE for node in own)
     copied = (len(own) - stores - 1) * memory.depth * memory.word_bits
     is_few = stores <= 1 and len(own) - stores <= _FEW_LOADS and "max_replicates" not in memory.attributes
     return is_few and copied < _STORED_FOR_SELECTED * (selected(wanted) - selected(given))
+
+
+def _open_bits(access: Node, bits: Iterable[int], ranges: Ranges) -> list[int]:
+    """Those bits of its address that are known only at run time."""
+    known = ranges[access.args[0]].known
+    return [bit for bit in bits if not known >> bit & 1]
 
 
 def _waits_for_own_loads(loop: Loop, accesses: list[Node]) -> bool:
@@ -137,7 +142,7 @@ def _written_bits(uses: Iterable[dict[Memory, list[Node]]]) -> Counter[str]:
     """For each array, a word for each loop that writes it or a row of it. Every bank chooses among these."""
     bits = Counter[str]()
     for memory, accesses in (each for use in uses for each in use.items()):
-        bits[memory.origin or memory.name] += memory.word_bits * any(node.op is Op.STORE for node in accesses)
+        bits[memory.array] += memory.word_bits * any(node.op is Op.STORE for node in accesses)
     return bits
 
 
@@ -202,7 +207,7 @@ class _Banker(Rewriter):
     def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:
         arrays: dict[str, list[Node]] = {}
         for memory, accesses in () if inner_loops(loop) else memory_accesses(loop.body).items():
-            arrays.setdefault(memory.origin or memory.name, []).extend(accesses)
+            arrays.setdefault(memory.array, []).extend(accesses)
         names = (name for name, accesses in arrays.items() if self.is_proof_lost(loop, accesses))
         super().open_loop(loop, guard, replace(hints, independent=tuple(names)))
 
@@ -217,8 +222,7 @@ class _Banker(Rewriter):
         )
 
     def open_bits(self, access: Node) -> list[int]:
-        known = self.ranges[access.args[0]].known
-        return [bit for bit in self.bank_bits.get(access.attr.space, ()) if not known >> bit & 1]
+        return _open_bits(access, self.bank_bits.get(access.attr.space, ()), self.ranges)
 
     def copy_effect(self, node: Node, guard: Node) -> Node | None:
         if node.op not in MEMORY_OPS or node.attr.space not in self.banks:
@@ -260,7 +264,7 @@ def _banks_of(memory: Memory, bits: list[int]) -> dict[int, Memory]:
             name=f"{memory.name}_bank{index}",
             depth=len(contents),
             contents=memory.contents and tuple(contents),
-            origin=memory.origin or memory.name,
+            origin=memory.array,
         )
         for index, (number, contents) in enumerate(words.items())
     }

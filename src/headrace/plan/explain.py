@@ -30,7 +30,7 @@ def space_name(access: Node) -> str:
     """The user's name for what an access goes to."""
     space = access.attr.space
     if isinstance(space, Memory):
-        return space.origin or space.name
+        return space.array
     return "/".join(pointer.name for pointer in access.attr.pointers) or space.name
 
 

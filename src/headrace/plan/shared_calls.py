@@ -69,16 +69,16 @@ def _savings(plan: DesignPlan) -> Iterator[tuple[Calls, float]]:
                     copies[process.process.name, frame.file, frame.function].add(frame.caller)
             if isinstance(body, Pipeline):
                 places = {*_starts(body), *(node.location for node in body.nodes if node.op in MEMORY_OPS)}
-                chains = [set(_calls(each)) for each in places]
-                overlapped.update(map(_place, set.union(*chains) - set.intersection(*chains)))
-    groups = [[call for call in calls if _place(call) not in overlapped] for calls in copies.values()]
+                chains = [set(each.calls()) for each in places]
+                overlapped.update(call.alone for call in set.union(*chains) - set.intersection(*chains))
+    groups = [[call for call in calls if call.alone not in overlapped] for calls in copies.values()]
     if groups := [calls for calls in groups if len(calls) > 1]:
         areas: dict[Location, Area] = defaultdict(Area)
         for item in estimate_design(plan):
-            for call in _calls(item.location):
+            for call in item.location.calls():
                 areas[call] += item.area
         for calls in groups:
-            yield Calls(map(_place, calls)), sum(sorted(areas[call].weight for call in calls)[:-1])
+            yield Calls(call.alone for call in calls), sum(sorted(areas[call].weight for call in calls)[:-1])
 
 
 def _is_as_fast(trial: DesignPlan, plan: DesignPlan) -> bool:
@@ -100,7 +100,7 @@ def _is_as_fast(trial: DesignPlan, plan: DesignPlan) -> bool:
 
 def _warnings(plan: DesignPlan) -> set[tuple[Location, str]]:
     remarks = (*plan.design.remarks, *plan.remarks)
-    return {(_place(each.location), each.message) for each in remarks if each.severity == "warning"}
+    return {(each.location.alone, each.message) for each in remarks if each.severity == "warning"}
 
 
 def _paces(plan: DesignPlan) -> dict[Location, set[_Pace]]:
@@ -113,18 +113,10 @@ def _paces(plan: DesignPlan) -> dict[Location, set[_Pace]]:
         elif all(isinstance(element, State) for element in body.elements):
             pace = _Pace(ceil(body.expected_cycles), 0, accesses, 1)
         for start in starts:
-            paces[_place(start)].add(pace)
+            paces[start.alone].add(pace)
     return paces
 
 
 def _starts(body: LoopPlan) -> tuple[Location, ...]:
     assert body.loop
     return body.loop.location, *body.loop.hints.merged
-
-
-def _calls(location: Location) -> Iterator[Location]:
-    return (frame.caller for frame in location.frames() if frame.caller)
-
-
-def _place(location: Location) -> Location:
-    return replace(location, caller=None)

@@ -31,7 +31,7 @@ def are_constants(arguments: str) -> bool:
 
 
 def remaining_calls(module: Module) -> list[re.Match[str]]:
-    return [call for _, text in roots(module) for call in _CALL.finditer(text) if _is_inlinable(module, call[1])]
+    return [call for _, text in roots(module) for call in _CALL.finditer(text) if is_inlinable(module, call[1])]
 
 
 def inline_remaining(module: Module) -> Module:
@@ -47,7 +47,7 @@ def inline_remaining(module: Module) -> Module:
     return deeper
 
 
-def _is_inlinable(module: Module, token: str) -> bool:
+def is_inlinable(module: Module, token: str) -> bool:
     return module.function_texts.get(symbol_of(token), "").startswith("define internal")
 
 

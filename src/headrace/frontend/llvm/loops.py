@@ -44,6 +44,12 @@ def properties(debug: DebugInfo, loop: int) -> dict[str, str]:
     return found
 
 
+def hints_of(debug: DebugInfo, loop: int | None, table: list[LoopHints]) -> LoopHints:
+    """What the source asks of a loop of the linked module."""
+    index = None if loop is None else properties(debug, loop).get(INDEX_KEY)
+    return LoopHints() if index is None else table[int(index)]
+
+
 def gather_hints(debug: DebugInfo, loops: list[int], markers: list[Marker]) -> dict[int, LoopHints]:
     """The hints of one function's loops."""
     hints = {loop: _from_pragmas(properties(debug, loop)) for loop in loops}

@@ -47,7 +47,7 @@ _MOST_NOTES = 12
 def refusal(location: Location, reason: tuple[str, str]) -> CompileError:
     """An error at the user's line, with notes for the calls that lead to it."""
     notes = [
-        note(replace(outer, caller=None), f"'{inner.function}' is called here")
+        note(outer.alone, f"'{inner.function}' is called here")
         for inner, outer in pairwise(location.user.frames())
         if outer.function and is_users(outer)
     ]

@@ -7,7 +7,7 @@ from headrace.frontend.llvm import refusals
 from headrace.frontend.llvm.accesses import Accesses
 from headrace.frontend.llvm.control_flow import Region
 from headrace.frontend.llvm.loop_hints import FULL_UNROLL
-from headrace.frontend.llvm.loops import INDEX_KEY, metadata_of, properties, start_of
+from headrace.frontend.llvm.loops import hints_of, metadata_of, start_of
 from headrace.frontend.llvm.model import Block, Function
 from headrace.frontend.llvm.points_to import Host, PointsTo
 from headrace.frontend.llvm.shared_calls import SHARED_MARKER
@@ -30,11 +30,10 @@ class LoopRequests:
             calls = " and ".join(f"the {each.calls} calls of '{each.name}'" for each in shared)
             return LoopHints(sequential=f"{calls} take turns on one copy"), shared[0].location
         node = metadata_of(region)
-        found = {} if node is None else properties(self._debug, node)
         start = [start_of(self._debug, node)] if node is not None else []
         places = map(self._debug.location, [*start, *(block.debug for block in blocks)])
         location = next((place for place in places if place.line), self._accesses.builder.location)
-        hints = self._world.tables.hints[int(found[INDEX_KEY])] if INDEX_KEY in found else LoopHints()
+        hints = hints_of(self._debug, node, self._world.tables.hints)
         if hints.unroll == FULL_UNROLL:
             refusals.check_unroll(region, self._points_to.definitions, location)
             message = "this loop is not unrolled, since its trip count is not a constant"

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from headrace.diagnostics import Location
 from headrace.frontend.llvm.control_flow import Region, structure
-from headrace.frontend.llvm.inlining import roots
+from headrace.frontend.llvm.inlining import is_inlinable, roots
 from headrace.frontend.llvm.link import Linker
-from headrace.frontend.llvm.loops import INDEX_KEY, metadata_of, properties, start_of
+from headrace.frontend.llvm.loops import hints_of, metadata_of, start_of
 from headrace.frontend.llvm.model import Instruction
 from headrace.frontend.llvm.module import Module
 from headrace.frontend.llvm.parser import NAME, CallText, debug_of, spell_call, symbol_of
@@ -48,7 +48,7 @@ def share_calls(text: str, places: Collection[Location], linker: Linker) -> str:
         return text  # `ivdep array(p)` covers all that p may point to, which would now be every caller's arrays.
 
     def kept(call: re.Match[str]) -> str:
-        is_chosen = _is_inlinable(linked, call) and linked.debug.location(int(call["place"])) in places
+        is_chosen = is_inlinable(linked, call["callee"]) and linked.debug.location(int(call["place"])) in places
         is_kept = is_chosen and not symbols[symbol_of(call["callee"])].asks_inlining
         return f"{call['call']} noinline{call['rest']}" if is_kept else call[0]
 
@@ -62,15 +62,11 @@ def share_calls(text: str, places: Collection[Location], linker: Linker) -> str:
     return module.text
 
 
-def _is_inlinable(module: Module, call: re.Match[str]) -> bool:
-    return module.function_texts.get(symbol_of(call["callee"]), "").startswith("define internal")
-
-
 def _outermost(module: Module, released: set[str]) -> set[str]:
     """The functions that are still called, but for those that another of them has yet to bring more calls of."""
 
     def callees(text: str) -> list[str]:
-        return [symbol_of(call["callee"]) for call in _CALL.finditer(text) if _is_inlinable(module, call)]
+        return [symbol_of(call["callee"]) for call in _CALL.finditer(text) if is_inlinable(module, call["callee"])]
 
     called = {callee for _, text in roots(module) for callee in callees(text)} - released
     inner = [callee for each in called for callee in callees(module.function_texts[each])]
@@ -120,8 +116,7 @@ def _sites(region: Region, around: list[int]) -> Iterator[_Site]:
 
 def _asks_nothing(module: Module, loop: int, tables: Tables) -> bool:
     """A loop around a shared call is cut in pieces, which could not honour a pragma."""
-    index = properties(module.debug, loop).get(INDEX_KEY)
-    return index is None or tables.hints[int(index)] in (LoopHints(), LoopHints(pipeline=False))
+    return hints_of(module.debug, loop, tables.hints) in (LoopHints(), LoopHints(pipeline=False))
 
 
 def _slots(call: CallText) -> list[tuple[str, str]]:
