@@ -57,14 +57,15 @@ def synthesise(
     tool: Literal["i++", "icpx", "aoc"] = "i++",
     device: str = "",
     clock: str | None = None,
+    budget: str = "",
     simulation: bool = False,
     flags: Sequence[str] = (),
     executor: Executor | None = None,
 ) -> Result:
     """Builds the project that `headrace TOOL FLAGS SOURCES -o OUTPUT` would, and prints nothing.
 
-    `device` and `clock` are spelt as on a command line. Large kernels are planned on the `executor`, if there is one.
-    Raises CompileError for a fault in the input.
+    `device`, `clock` and `budget` are spelt as on a command line. Large kernels are planned on the `executor`, if there
+    is one. Raises CompileError for a fault in the input.
     """
     from headrace.cli.request import read_request
     from headrace.driver import flow, opencl
@@ -72,7 +73,7 @@ def synthesise(
     from headrace.driver.request import Request, Settings
 
     words = tool, *flags, *(str(Path(source)) for source in sources)
-    options = read_request(Request(words, Settings(str(Path(output)), simulation, device, clock)))
+    options = read_request(Request(words, Settings(str(Path(output)), simulation, device, clock, budget)))
     options.executor = executor
     log = Log(echo=False)
     if isinstance(options, opencl.KernelOptions):

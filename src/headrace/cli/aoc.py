@@ -81,6 +81,7 @@ _FLAGS: list[Flag[KernelOptions]] = [
     Flag("-cl-std", Form.VALUE, _set_standard),
     Flag("-clock -fmax", Form.VALUE, compiler.set_clock, "the clock to meet, such as 240MHz"),
     Flag("-bus", Form.VALUE, compiler.set_bus, "the top level's bus: avalon (the default), axi or wishbone"),
+    Flag("-budget", Form.VALUE, compiler.set_budget, compiler.BUDGET_HELP),
     Flag("-choices", Form.VALUE, compiler.set_choices, "build as this reports/choices.json says, with no search"),
     Flag("-seed", Form.VALUE, compiler.set_seed, "the seed of Quartus's fitter"),
     Flag("-ffp-reassociate -fp-relaxed", Form.TOGGLE, toggling("reassociate"), "let hardware reorder float arithmetic"),

@@ -11,6 +11,7 @@ from headrace.driver.dialects import Dialect
 from headrace.driver.log import Log
 from headrace.driver.options import Mode, Options, Product, SourceFile
 from headrace.driver.request import Request
+from headrace.targets.budget import parse_budget
 from headrace.targets.buses import Bus
 from headrace.targets.devices import parse_clock
 from headrace.targets.dsp import DspMode
@@ -112,6 +113,11 @@ def set_clock(options: Options, _: str, value: str) -> None:
     options.clock = value
 
 
+def set_budget(options: Options, _: str, value: str) -> None:
+    parse_budget(value)
+    options.budget = value
+
+
 def set_choices(options: Options, _: str, value: str) -> None:
     options.choices = Path(value)
 
@@ -153,6 +159,7 @@ def set_dsp_mode(options: Options, spelling: str, value: str) -> None:
     options.dsp_mode = DspMode(choose(spelling, value, tuple(DspMode)))
 
 
+BUDGET_HELP = "the fastest design within a share of the part (25%) or counts (dsps=128,rams=40,luts=20000)"
 DSP_MODE_HELP = "default, prefer-dsp (which flushes subnormal floats) or prefer-softlogic"
 
 
@@ -223,6 +230,7 @@ _COMMON_FLAGS: list[Flag[Options]] = [
     Flag("-ffp-contract", Form.VALUE, set_contraction, "fast lets DSP blocks take floats, and flushes subnormal ones"),
     Flag("--gcc-toolchain", Form.VALUE, without_effect("the g++ on PATH supplies the headers and libraries")),
     Flag("--bus", Form.VALUE, set_bus, "the top level's bus: avalon (the default), axi or wishbone"),
+    Flag("--budget", Form.VALUE, set_budget, BUDGET_HELP),
     Flag("--choices", Form.VALUE, set_choices, "build as this reports/choices.json says, with no search"),
     Flag("-v --verbose", Form.SWITCH, setting("verbose"), "name the target and each step"),
     Flag("--version", Form.SWITCH, show_version, "show the version"),

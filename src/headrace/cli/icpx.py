@@ -65,6 +65,7 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-Xsrounding", Form.VALUE, compiler.set_rounding, "ieee (the default) or faithful"),
     Flag("-Xsseed", Form.VALUE, compiler.set_seed, "the seed of Quartus's fitter"),
     Flag("-Xsbus", Form.VALUE, compiler.set_bus),
+    Flag("-Xsbudget", Form.VALUE, compiler.set_budget),
     Flag("-Xschoices", Form.VALUE, compiler.set_choices),
     Flag("-Xsv", Form.SWITCH, setting("verbose")),
     Flag("-reuse-exe", Form.VALUE, setting("reuse_hardware"), "keep the hardware if only host code has changed"),

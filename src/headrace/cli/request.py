@@ -21,4 +21,5 @@ def read_request(request: Request) -> Options:
         options.output, options.mode, options.mode_chosen = Path(settings.output), Mode.SIMULATION, True
         options.product = Product.PROGRAM if settings.simulation else unsimulated
         options.device, options.clock = settings.device or options.device, settings.clock or options.clock
+        options.budget = settings.budget or options.budget
     return options

@@ -110,7 +110,8 @@ def write_object(compiled: Compiled, options: Options, output: Path, log: Log) -
             if compiled.unit and options.product is not Product.ASSEMBLY:
                 unit = compiled.unit
                 if options.mode is not Mode.EMULATION:
-                    unit = replace(unit, target=(options.mode.name, options.device, options.clock or ""))
+                    budget = [options.budget] * bool(options.budget)
+                    unit = replace(unit, target=(options.mode.name, options.device, options.clock or "", *budget))
                     text += f"@{SIMULATION_ONLY} = weak constant i8 1\n" if unit.kernels else ""
                 text += _section(unit, output.with_suffix(".unit"))
             done = run_clang([f"--target={HOST_TRIPLE}", "-ffp-contract=off", *flags, "-x", "ir", "-"], text)

@@ -157,17 +157,18 @@ class _Link:
 
 def _follow_objects(units: Sequence[DeviceModule], options: Options) -> None:
     """Objects that were compiled for an FPGA are linked for it."""
-    targets = [unit.target for unit in units if unit.target]
+    targets = [(*unit.target, "")[:4] for unit in units if unit.target]
     if not targets:
         return
-    modes, devices, clocks = (sorted(set(filter(None, each))) for each in zip(*targets, strict=True))
-    for given, found in ((options.device, devices), (options.clock, clocks)):
+    modes, devices, clocks, budgets = (sorted(set(filter(None, each))) for each in zip(*targets, strict=True))
+    for given, found in ((options.device, devices), (options.clock, clocks), (options.budget, budgets)):
         if not given and len(found) > 1:
             message = f"the objects were compiled for both {found[0]} and {found[1]}"
-            raise CompileError(NOWHERE, message, "name the device and the clock when linking")
+            raise CompileError(NOWHERE, message, "name the device, the clock and the budget when linking")
     options.mode = Mode[modes[0]]
     options.device = options.device or "".join(devices)
     options.clock = options.clock or "".join(clocks) or None
+    options.budget = options.budget or "".join(budgets)
 
 
 def _check_kernels_found(names: set[str], options: Options) -> None:

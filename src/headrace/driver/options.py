@@ -1,5 +1,6 @@
 """What a command line asks for."""
 
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from headrace.frontend.operators import Flush
 from headrace.frontend.units import DeviceModule
 from headrace.ir.design import Design
 from headrace.targets.area import Area
+from headrace.targets.budget import Budget, parse_budget
 from headrace.targets.buses import Bus
 from headrace.targets.devices import find_target
 from headrace.targets.dsp import DspMode
@@ -68,6 +70,8 @@ class Options:
     reserved: Area = field(default_factory=Area)
     """What the board takes of the device."""
     clock: str | None = None
+    budget: str = ""
+    """As a flag spelt it. If none did, HEADRACE_BUDGET counts."""
     reassociate: bool = False
     fast_floats: bool | None = None
     """`-fp-model=fast`. None if no flag says, which leaves it to the dialect."""
@@ -105,7 +109,14 @@ class Options:
     @property
     def target(self) -> Target:
         target = find_target(self.device or self.dialect.default_device, self.clock)
-        return replace(target, reserved=self.reserved, dsp_mode=self.dsp_mode)
+        return replace(target, reserved=self.reserved, dsp_mode=self.dsp_mode, budget=self._budget)
+
+    @property
+    def _budget(self) -> Budget | None:
+        if self.budget:
+            return parse_budget(self.budget)
+        text = os.environ.get("HEADRACE_BUDGET", "").strip()
+        return parse_budget(text, "HEADRACE_BUDGET") if text and self.mode is not Mode.EMULATION else None
 
     @property
     def flush(self) -> Flush:

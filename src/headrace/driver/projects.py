@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headrace.diagnostics import CompileError
@@ -100,7 +100,10 @@ def build_projects(
                 compiles = dict.fromkeys(
                     Command(Path(u.command[0]), Request(u.command[1:])) for u in units if u.command
                 )
-                write_recipe(projects[-1].folder, destination, [*compiles, Command(Path.cwd(), options.request)])
+                link = options.request
+                if target.budget and not options.budget:  # It came from the environment, which a later build may lack.
+                    link = replace(link, words=(*link.words, f"--budget={target.budget.text}"))
+                write_recipe(projects[-1].folder, destination, [*compiles, Command(Path.cwd(), link)])
     return projects
 
 

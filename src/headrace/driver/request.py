@@ -11,6 +11,7 @@ class Settings:
     simulation: bool = False
     device: str = ""
     clock: str | None = None
+    budget: str = ""
 
 
 @dataclass(frozen=True)

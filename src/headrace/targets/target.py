@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from headrace.targets.area import Area
+from headrace.targets.budget import Budget
 from headrace.targets.dsp import DspMode
 
 
@@ -19,6 +20,8 @@ class Target:
     stands_in_for: str = ""
     """The board that the user named, if only its family is known."""
     dsp_mode: DspMode = DspMode.DEFAULT
+    budget: Budget | None = None
+    """With one, the design is the fastest that fits it. With none, nothing is widened."""
 
     @property
     def period_ns(self) -> float:
