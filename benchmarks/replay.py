@@ -44,7 +44,7 @@ def programs(scratch: Path) -> Iterator[tuple[str, Kernel]]:
         (source := scratch / f"loops{first}.cpp").write_text(loops.source(batch, first))
         yield f"fuzz_{source.stem}", Kernel(source, "i++", ["-w"])
     for seed in _CSMITH_SEEDS:
-        (source := scratch / f"csmith{seed}.c").write_text(csmith_programs.generate(seed, scratch))
+        (source := scratch / f"csmith{seed}.c").write_text(csmith_programs.generate(seed))
         flags = ["-w", csmith_programs.CSMITH_HEADERS, "--component", "top", "-x", "c"]
         yield f"fuzz_{source.stem}", Kernel(source, "i++", flags)
 

@@ -2,15 +2,10 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import chdir, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from headrace.cli.ipp import read_options
-from headrace.driver.compile import describe, run_front_end
-from headrace.driver.designs import import_designs
-from headrace.driver.log import Log
 from headrace.explore.build import build_with
 from headrace.explore.chooser import LoopShapes
 from headrace.explore.nests import Nests
@@ -37,7 +32,6 @@ from headrace.plan.choices import (
     Sharing,
     Split,
     Stagger,
-    encode_choices,
 )
 from headrace.plan.model import DesignPlan
 from headrace.targets.target import Target
@@ -49,17 +43,6 @@ _MOST_UNROLLED_OPERATIONS, _MOST_REGISTER_WORDS, _MOST_BANKED_ACCESSES = 80, 16,
 def random_plan(design: Design, target: Target, seed: int) -> DesignPlan:
     rng = random.Random(seed)
     return build_with(design, target, lambda process, *_: _RandomChooser(process.name, rng))
-
-
-def write_random_choices(folder: Path, words: Sequence[str], seed: int) -> str:
-    """For the build that `i++` makes of those words in the folder. Returns the flag that applies them."""
-    with chdir(folder):
-        options, log = read_options(words), Log(echo=False)
-        unit = run_front_end(describe(options.sources[0], options), options, log).unit
-        assert unit
-        plans = [random_plan(design, options.target, seed) for design in import_designs([unit], options, log)]
-    (folder / "choices.json").write_bytes(encode_choices({plan.design.name: plan.choices for plan in plans}))
-    return "--choices=choices.json"
 
 
 class _RandomChooser:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from headrace.frontend.clang import host_flags, run_clang
+from headrace.scratch import scratch_folder
 
 CSMITH_HEADERS = "-I/usr/include/csmith"
 BLOCK_LIMIT = 200_000
@@ -45,10 +46,11 @@ def key_of(seed: int) -> int:
     return seed % 2 * (seed * 0x9E3779B1 % 2**32)
 
 
-def generate(seed: int, folder: Path) -> str:
+def generate(seed: int) -> str:
     """`uint64_t top(uint32_t key)` mixes its input into every integer global, runs, and returns a checksum."""
     command = ["csmith", "--seed", str(seed), "--no-argc", "--max-funcs", "4", "--quiet"]
-    text = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    with scratch_folder() as folder:  # It leaves a file behind.
+        text = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     text = re.sub(r"/\*.*?\*/", "", _SCAFFOLDING.sub("", text), flags=re.DOTALL)
     program, _, main = text.replace('#include "csmith.h"', _PRELUDE).partition("int main (void)\n{")
     inputs = "".join(

@@ -7,14 +7,15 @@ affine form of counters that stay below LARGEST_BOUND.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fuzz.loop_shapes import draw_shape
+from fuzz.statements import Statement, text_of
 
 LARGEST_BOUND = 12
 ELEMENTS = 512
 """How far each pointer may be indexed."""
+DIGEST = "s0 ^ s1 * 3 ^ s2 * 5 ^ s3 * 7"
 _SCALARS = ("s0", "s1", "s2", "s3")
 _ARRAYS = {"t0": ("uint32_t", 64), "t1": ("uint16_t", 32), "t2": ("uint32_t", 4)}
 _SIZES = {name: size for name, (_, size) in _ARRAYS.items()} | {"w": 64}
@@ -32,19 +33,6 @@ _PRAGMAS = (
 
 
 @dataclass
-class Statement:
-    head: str
-    body: list[Statement] | None = None
-
-    def lines(self, indent: str) -> Iterator[str]:
-        yield from (indent + line for line in (self.head + (" {" if self.body is not None else "")).split("\n"))
-        if self.body is not None:
-            for statement in self.body:
-                yield from statement.lines(indent + "  ")
-            yield indent + "}"
-
-
-@dataclass
 class Program:
     seed: int
     types: tuple[str, ...]
@@ -55,26 +43,26 @@ class Program:
 
     def function(self) -> str:
         """`p`, `q` and `r` may alias each other. `k` is read only, `o` aliases nothing, and `w` is on the chip."""
-        pointers = "".join(
-            f"  {kind} *{name} = ({kind} *)(base{base} + at.{name});\n"
-            for name, kind, base in zip("pqr", self.types, self.bases, strict=True)
-        )
-        arrays = "".join(
-            f"  {kind} {name}[{size}];\n  for (int i = 0; i < {size}; i++) {name}[i] = x ^ i * 0x10101;\n"
-            for name, (kind, size) in _ARRAYS.items()
-            if name in self._body()
-        )
-        arrays += f"  uint32_t line[{_LINE}] = {{}};\n" * ("line[" in self._body())
         return (
             f"template <class In, class Out>\nstatic uint32_t program{self.seed}(uint8_t *base0, uint8_t *base1, "
             "uint8_t *base2, const uint32_t *k, uint32_t *o, uint32_t *w, Offsets at, int n, int m, "
             "uint32_t x, In &in, Out &out) {\n"
-            f"{pointers}{arrays}  uint32_t s0 = x, s1 = x >> 7, s2 = 3, s3 = n;\n{self._body()}\n"
-            "  return s0 ^ s1 * 3 ^ s2 * 5 ^ s3 * 7;\n}\n"
+            f"{text_of([Statement(self.declarations('', 'at.')), *self.statements])}  return {DIGEST};\n}}\n"
         )
 
-    def _body(self) -> str:
-        return "\n".join(line for statement in self.statements for line in statement.lines("  "))
+    def declarations(self, space: str, offsets: str) -> str:
+        body = text_of(self.statements)
+        pointers = "".join(
+            f"{space}{kind} *{name} = ({space}{kind} *)(base{base} + {offsets}{name});\n"
+            for name, kind, base in zip("pqr", self.types, self.bases, strict=True)
+        )
+        arrays = "".join(
+            f"{kind} {name}[{size}];\nfor (int i = 0; i < {size}; i++) {name}[i] = x ^ i * 0x10101;\n"
+            for name, (kind, size) in _ARRAYS.items()
+            if name in body
+        )
+        arrays += f"uint32_t line[{_LINE}] = {{}};\n" * ("line[" in body)
+        return f"{pointers}{arrays}uint32_t s0 = x, s1 = x >> 7, s2 = 3, s3 = n;"
 
 
 def generate(seed: int) -> Program:

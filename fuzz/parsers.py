@@ -211,7 +211,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", default="0:1000", help="first:end")
     parser.add_argument("--only", choices=PARSERS, action="append", help="a parser to try; all by default")
-    parser.add_argument("--keep", type=Path, default=Path("fuzz-failures"), help="where failing inputs go")
+    parser.add_argument("--keep", type=Path, default=Path("fuzz-results"), help="where failing inputs go")
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     seeds, places = range(*map(int, options.seeds.split(":"))), set()

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
+from fuzz.kernel_host import load
 from fuzz.system_programs import BOARD_WORDS, MOST_ITEMS, MOST_PARTIES, TABLE_WORDS
 
 
 def main(image: str, launches: str) -> None:
-    devices = next(each for each in cl.get_platforms() if each.name.startswith("Headrace")).get_devices()[:1]
-    context = cl.Context(devices)
-    program = cl.Program(context, devices, [Path(image).read_bytes()]).build()
+    program = load(image)
+    context = program.context
     own, queues = cl.CommandQueue(context), []
 
     def buffer(words: list[int]) -> cl.Buffer:

@@ -9,8 +9,9 @@ import rustworkx
 import headrace
 
 LAYERS = [
-    *("diagnostics", "faults", "bounded", "located_xml", "targets", "ir", "frontend", "analysis", "passes", "plan"),
-    *("resources", "schedule", "explore", "rtl", "report", "toolchain", "driver", "cli", "__init__", "__main__"),
+    *("diagnostics", "faults", "bounded", "located_xml", "scratch", "targets", "ir", "frontend", "analysis", "passes"),
+    *("plan", "resources", "schedule", "explore", "rtl", "report", "toolchain", "driver", "cli"),
+    *("__init__", "__main__"),
 ]
 READERS = {"rtl", "report"}
 HIDDEN_FROM_READERS = {"frontend", "analysis", "passes", "resources", "schedule", "explore"}

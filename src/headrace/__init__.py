@@ -68,16 +68,13 @@ def synthesise(
     is one. Raises CompileError for a fault in the input.
     """
     from headrace.cli.request import read_request
-    from headrace.driver import flow, opencl
     from headrace.driver.log import Log
+    from headrace.driver.rebuild import build
     from headrace.driver.request import Request, Settings
 
     words = tool, *flags, *(str(Path(source)) for source in sources)
     options = read_request(Request(words, Settings(str(Path(output)), simulation, device, clock, budget)))
     options.executor = executor
     log = Log(echo=False)
-    if isinstance(options, opencl.KernelOptions):
-        opencl.run(options, log)
-    else:
-        flow.run(options, log)
+    build(options, log)
     return Result(options.project, options.program if simulation else None, tuple(log.messages))

@@ -9,6 +9,7 @@ from support.commands import succeed
 from benchmarks.suite import KERNELS
 from fuzz import loops
 from fuzz.loop_programs import generate
+from fuzz.trial import Setting, Trial
 from headrace.report import load_report
 
 
@@ -85,7 +86,7 @@ def test_a_long_wait_between_iterations_is_no_deadlock(tmp_path):
 
 @pytest.mark.parametrize("first", [10])
 def test_generated_loop_nests(first, tmp_path):
-    assert loops.run([generate(seed) for seed in range(first, first + 4)], first, tmp_path) == ""
+    loops.check([generate(seed) for seed in range(first, first + 4)], Trial(Setting(first), tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from support.designs import import_components
 from support.opencl import aoc, run_host
 
 from fuzz import systems
+from fuzz.system_programs import generate
+from fuzz.trial import Setting, Trial
 from headrace.ir.nodes import MEMORY_OPS, Op, walk
 from headrace.ir.parser import parse_design
 from headrace.passes.memory.handover import mark_handovers
@@ -90,4 +92,5 @@ def test_loads_keep_to_the_pages_that_the_program_reads(tmp_path):
 
 @pytest.mark.parametrize(("dialect", "first"), [("hls", 316), ("opencl", 4), ("sycl", 22)])
 def test_generated_systems(dialect, first, tmp_path):
-    assert systems.run(range(first, first + 4), dialect, tmp_path) == ""
+    trial = Trial(Setting(first, dialect, device="Arria10"), tmp_path)
+    systems.check([generate(seed, dialect) for seed in range(first, first + 4)], trial)
