@@ -1,37 +1,51 @@
-"""Scratch folders that do not outlive a killed process: the next one that is made beside them removes them."""
+"""Scratch folders and locks that leave nothing behind. What a killed process left goes with the next use."""
 
 import fcntl
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-_PREFIX, _OWNER, _WORK = ".headrace-", "owner.lock", "work"
+_PREFIX, _LOCK = ".headrace-", ".lock"
 
 
 @contextmanager
 def scratch_folder(within: Path | None = None) -> Iterator[Path]:
-    """An empty folder, by default among the system's temporary files."""
+    """An empty folder, by default among the system's temporary files. A lock beside it shows that it is in use."""
     within = (within or Path(tempfile.gettempdir())).resolve()
-    for owner in within.glob(f"{_PREFIX}*/{_OWNER}"):
-        with suppress(OSError), owner.open("r+b") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            _remove(owner.parent)
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=within))
-    try:
-        with (folder / "new").open("wb") as lock:
-            with suppress(OSError):  # Where files cannot be locked, nobody can tell that a folder is abandoned.
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                (folder / "new").rename(folder / _OWNER)
-            (folder / _WORK).mkdir()
-            yield folder / _WORK
-    finally:
-        _remove(folder)
+    for lock in within.glob(f"{_PREFIX}*{_LOCK}"):
+        with suppress(OSError), locked(lock, waits=False):
+            shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    lock = within / f"{_PREFIX}{os.urandom(6).hex()}{_LOCK}"
+    with ExitStack() as stack:
+        stack.callback(lock.unlink, missing_ok=True)
+        with suppress(OSError):  # Where files cannot be locked, no other process takes the folder for abandoned.
+            stack.enter_context(locked(lock))
+        lock.with_suffix("").mkdir(0o700)
+        stack.callback(shutil.rmtree, lock.with_suffix(""), ignore_errors=True)
+        yield lock.with_suffix("")
 
 
-def _remove(folder: Path) -> None:
-    """The lock goes last, so that another process can finish this."""
-    shutil.rmtree(folder / _WORK, ignore_errors=True)
-    if not (folder / _WORK).exists():
-        shutil.rmtree(folder, ignore_errors=True)
+@contextmanager
+def locked(path: Path, waits: bool = True) -> Iterator[None]:
+    """The file exists only while it is held. Without `waits`, raises BlockingIOError if another holds it."""
+    while True:
+        lock = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+            if _is_at(lock, path):  # or else its last holder has removed it meanwhile
+                try:
+                    yield
+                finally:
+                    path.unlink(missing_ok=True)
+                return
+        finally:
+            os.close(lock)
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False

@@ -1,22 +1,19 @@
 """`headrace advise`."""
 
-import shlex
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rich.console import Console, RenderableType
 
-from headrace.cli.flags import Flag, Form, parse
+from headrace.cli.flags import Flag, Form, parse, split_command
 from headrace.cli.report import find_project
 from headrace.cli.request import read_request
-from headrace.diagnostics import NOWHERE, CompileError
 from headrace.driver.advice.trials import Advice, Trial, advise, baseline
 from headrace.driver.advice.workshop import Workshop
 from headrace.driver.recipe import read_recipe
 from headrace.report.terminal import line, show
+from headrace.scratch import scratch_folder
 
 
 @dataclass
@@ -27,10 +24,7 @@ class _Request:
 
 
 def _set_command(request: _Request, spelling: str, value: str) -> None:
-    try:
-        request.run = shlex.split(value)
-    except ValueError as error:
-        raise CompileError(NOWHERE, f"cannot read the command after {spelling}: {error}") from error
+    request.run = split_command(spelling, value)
 
 
 _FLAGS: list[Flag[_Request]] = [
@@ -43,8 +37,8 @@ def main(words: Sequence[str]) -> None:
     request = parse("advise [flags] PROJECT", words, _FLAGS, _Request(), lambda r, word: r.projects.append(word))
     project = find_project(request.projects)
     commands = read_recipe(project)
-    with tempfile.TemporaryDirectory(prefix="headrace-advise-") as scratch:
-        workshop = Workshop(commands, read_request, Path(scratch).resolve(), request.run)
+    with scratch_folder() as scratch:
+        workshop = Workshop(commands, read_request, scratch, request.run)
         with Console(stderr=True, quiet=not sys.stderr.isatty()).status("building the project as it is") as status:
             start, refusal = baseline(workshop, request.simulate)
             advice = list(advise(workshop, start, lambda words: status.update(line(0, words.title))))

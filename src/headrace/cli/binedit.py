@@ -5,11 +5,11 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from headrace.bounded import read_bounded
 from headrace.diagnostics import NOWHERE, CompileError, Location
 from headrace.driver.outputs import install_file, workspace
+from headrace.scratch import scratch_folder
 from headrace.toolchain.opencl import IMAGE_LIMIT_BYTES, as_image, check_image
 
 _ACTIONS = {
@@ -31,8 +31,8 @@ def main(words: Sequence[str]) -> None:
         forms = " | ".join(" ".join((action, *operands)) for action, operands in _ACTIONS.items())
         raise CompileError(NOWHERE, "aocl binedit needs a file and an action", f"write: aocl binedit FILE {forms}")
     path, action, operands = Path(words[0]), words[1], words[2:]
-    with TemporaryDirectory() as folder:
-        package = Path(folder, "package")
+    with scratch_folder() as folder:
+        package = folder / "package"
         if action == "create":
             _run(path, "as", "/dev/null", "-o", package)
             _save(package.read_bytes(), path)

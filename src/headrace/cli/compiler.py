@@ -1,5 +1,7 @@
 """What `i++` and `icpx` share: the flags of any C++ compiler, and the running of a build."""
 
+import errno
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -50,12 +52,23 @@ def run_build(options: Options, words: Sequence[str]) -> None:
 def saving_faults(options: Options) -> Iterator[None]:
     try:
         yield
-    except (CompileError, OSError):
-        raise
     except Exception as error:
+        if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):  # ours, or a tool's
+            raise _full_disk(options) from error
+        if isinstance(error, CompileError | OSError):
+            raise
         from headrace.driver.reproducer import InternalError, save_reproducer
 
         raise InternalError(error, save_reproducer(error, options, options.command)) from error
+
+
+def _full_disk(options: Options) -> CompileError:
+    from tempfile import gettempdir
+
+    from headrace.toolchain.cache import cache_root
+
+    places = f"{options.program.absolute().parent}, in {gettempdir()} (TMPDIR) and in {cache_root()} (HEADRACE_CACHE)"
+    return CompileError(NOWHERE, "a disk is full", f"a build needs room in {places}")
 
 
 def is_input(word: str) -> bool:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import shlex
 import sys
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from headrace.cli.flags import parse, refuse_file
 from headrace.cli.main import TOOLS
 from headrace.diagnostics import CompileError
+from headrace.scratch import scratch_folder
 from headrace.toolchain.cache import cache_root
 from headrace.toolchain.opencl import HOST_INCLUDE_DIR, SONAME, platform_library
 from headrace.toolchain.runtime import INCLUDE_DIR, runtime_library
@@ -39,8 +39,8 @@ def install_tree() -> Path:
         files[f"bin/{tool}"] = os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n')
 
     root.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=root) as scratch:
-        fresh = Path(scratch, "fresh")
+    with scratch_folder(root) as scratch:
+        fresh = scratch / "fresh"
         for name, contents in files.items():
             if not (root / name).is_file() or (root / name).read_bytes() != contents:
                 fresh.write_bytes(contents)

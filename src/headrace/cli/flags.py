@@ -79,6 +79,13 @@ def expand_response_files(words: Iterable[str]) -> list[str]:
     return expanded
 
 
+def split_command(spelling: str, value: str) -> list[str]:
+    try:
+        return shlex.split(value)
+    except ValueError as error:
+        raise CompileError(NOWHERE, f"cannot read the command after {spelling}: {error}") from error
+
+
 def refuse_file(_: object, word: str) -> None:
     raise CompileError(NOWHERE, f"unexpected argument '{word}'")
 

@@ -29,6 +29,7 @@ _COMMANDS = TOOLS | {
     "reduce": ("reduce:main", "shrink the folder that an internal error saved"),
     "synth": ("synth:main", "measure a project's area and clock rate with Yosys and nextpnr"),
     "advise": ("advise:main", "try changes to a project on a copy, and rank those that help"),
+    "sweep": ("sweep:main", "build and measure a project at many budgets, clocks and seeds"),
     "doctor": ("doctor:main", "check the programs that Headrace needs"),
 }
 

@@ -3,13 +3,13 @@
 import hashlib
 import os
 import signal
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError, Diagnostic
 from headrace.driver.project_folder import install_project
+from headrace.scratch import scratch_folder
 
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".cl", ".v", ".sv", ".vhd", ".xml")
 
@@ -24,12 +24,12 @@ def workspace(output: Path) -> Iterator[Path]:
     if output.suffix.lower() in _SOURCE_SUFFIXES and is_text(output):
         raise CompileError(NOWHERE, f"the output would overwrite the source file '{output}'", "give it another name")
     beside = None if _is_special(output) else output.parent
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=".headrace-", dir=beside and beside.resolve())
-    except OSError as error:
-        raise CompileError(NOWHERE, f"cannot write '{output}': {error.strerror}") from error
-    with scratch as folder:
-        yield Path(folder)
+    with ExitStack() as stack:
+        try:
+            scratch = stack.enter_context(scratch_folder(beside))
+        except OSError as error:
+            raise CompileError(NOWHERE, f"cannot write '{output}': {error.strerror}") from error
+        yield scratch
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> None:
@@ -47,15 +47,13 @@ def install_file(built: Path, output: Path) -> None:
 
 def install(built: Mapping[Path, Path]) -> list[Diagnostic]:
     """Moves each file or project folder from a workspace to its place, with no other build in between."""
-    from filelock import FileLock
-
-    from headrace.toolchain.cache import cache_root
+    from headrace.toolchain.cache import lock_named
 
     # The working folder may be inside one that is about to be renamed.
     places = {source: output.parent.resolve() / output.name for source, output in built.items()}
     place = os.fsencode(next(iter(places.values())).parent)
     warnings = []
-    with FileLock(cache_root() / "locks" / f"output-{hashlib.sha256(place).hexdigest()[:32]}"), _uninterrupted():
+    with lock_named(f"output-{hashlib.sha256(place).hexdigest()[:32]}"), _uninterrupted():
         for source, output in places.items():
             if source.is_dir():
                 warnings += install_project(source, output)

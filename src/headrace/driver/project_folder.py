@@ -2,6 +2,7 @@
 
 The folder's manifest lists our files with their digests. Only a file that is still as we wrote it is replaced or
 removed. Edits to the Quartus project's settings are carried over, and any other file that is in the way is renamed.
+An update may be killed at any step: each file is then the old one or the new, and the manifest knows both.
 """
 
 import hashlib
@@ -12,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from headrace.diagnostics import Diagnostic, Location
 
@@ -30,6 +32,8 @@ USERS_TOP = "top-level"
 class _Manifest:
     files: list[str]
     digests: dict[str, str]
+    former: dict[str, list[str]]
+    """While an update is under way: the other digests that a file may still have."""
     settings: dict[str, list[str]]
     """The lines that we wrote in each file of settings."""
     written_ns: int
@@ -45,7 +49,7 @@ class _Manifest:
         if name not in self.files or path.is_symlink() or not path.is_file():
             return False
         if name in self.digests:
-            return _digest(path) == self.digests[name]
+            return _digest(path) in (self.digests[name], *self.former.get(name, ()))
         return path.stat().st_mtime_ns <= self.written_ns  # a manifest need not have digests
 
 
@@ -64,15 +68,30 @@ def install_project(built: Path, project: Path) -> list[Diagnostic]:
     (built / _MANIFEST).write_text(json.dumps(record, indent=1))
     manifest, warnings = _read_manifest(project), []
     if manifest:
-        warnings += _clear_old_files(built, project, manifest)
-    elif os.path.lexists(project) and not (project.is_dir() and not any(project.iterdir())):
+        _announce(built, project, manifest, record)
+        warnings, replaceable = _clear_old_files(built, project, manifest)
+        return warnings + _move_in(built, project, replaceable)
+    if project.is_dir() and not any(project.iterdir()):
+        shutil.move(shutil.copy(built / _MANIFEST, built.with_name(_MANIFEST)), project / _MANIFEST)
+        return _move_in(built, project, set())
+    if os.path.lexists(project):
         warnings.append(_set_aside(project, "Headrace did not make this"))
-    project.mkdir(exist_ok=True)
-    return warnings + _move_in(built, project)
+    built.rename(project)
+    return warnings
 
 
-def _clear_old_files(built: Path, project: Path, manifest: _Manifest) -> list[Diagnostic]:
-    warnings = []
+def _announce(built: Path, project: Path, old: _Manifest, new: dict[str, Any]) -> None:
+    """Writes the manifest that holds while some files are old and some are new."""
+    ours = {name: _digest(project / name) for name in old.files if old.is_untouched(project, name)}
+    both = {"files": sorted({*old.files, *new["files"]}), "settings": old.settings}
+    both |= {"digests": dict.fromkeys(old.files, "") | new["digests"], "former": {n: [d] for n, d in ours.items()}}
+    built.with_name(_MANIFEST).write_text(json.dumps(new | both))
+    shutil.move(built.with_name(_MANIFEST), project / _MANIFEST)
+
+
+def _clear_old_files(built: Path, project: Path, manifest: _Manifest) -> tuple[list[Diagnostic], set[Path]]:
+    """Also gives the files that are left for their successors to replace."""
+    warnings, replaceable = [], set()
     for name in manifest.results:
         if (project / name).is_file():
             (project / name).unlink()
@@ -81,13 +100,16 @@ def _clear_old_files(built: Path, project: Path, manifest: _Manifest) -> list[Di
         if not old.is_file():
             continue
         if manifest.is_untouched(project, name) or _carry_edits(old, new, manifest.settings.get(name)):
-            old.unlink()
+            if new.is_file():
+                replaceable.add(old)
+            else:
+                old.unlink()
         elif not _are_equal(old, new):
             warnings.append(_set_aside(old, "this file was edited after Headrace wrote it"))
         if not new.parent.is_dir():
             with suppress(OSError):  # it stops at the first folder that holds anything
                 os.removedirs(old.parent)
-    return warnings
+    return warnings, replaceable
 
 
 def _carry_edits(old: Path, new: Path, written: list[str] | None) -> bool:
@@ -104,18 +126,19 @@ def _carry_edits(old: Path, new: Path, written: list[str] | None) -> bool:
     if fresh == written:
         shutil.copyfile(old, new)
     else:
-        merged = [line for line in fresh if line not in removed] + [line for line in edited if line not in written]
+        added = [line for line in edited if line not in written and line not in fresh]
+        merged = [line for line in fresh if line not in removed] + added
         new.write_text("\n".join(merged) + "\n", encoding="utf-8", errors="surrogateescape")
     return True
 
 
-def _move_in(built: Path, project: Path) -> list[Diagnostic]:
+def _move_in(built: Path, project: Path, replaceable: set[Path]) -> list[Diagnostic]:
     warnings = []
     manifest_last = sorted(built.rglob("*"), key=lambda path: (path.name == _MANIFEST, path))
     for source in manifest_last:
         target = project / source.relative_to(built)
         fits = target.is_dir() if source.is_dir() else source.name == _MANIFEST or _are_equal(target, source)
-        if os.path.lexists(target) and not fits:
+        if os.path.lexists(target) and not fits and target not in replaceable:
             warnings.append(_set_aside(target, "Headrace did not make this, but needs its name"))
         if source.is_dir():
             target.mkdir(exist_ok=True)
@@ -135,9 +158,8 @@ def _read_manifest(project: Path) -> _Manifest | None:
     try:
         record = json.loads(path.read_text())
         inside = [name for name in record["files"] if not name.startswith("/") and ".." not in name.split("/")]
-        found = _Manifest(
-            inside, dict(record.get("digests", {})), dict(record.get("settings", {})), path.stat().st_mtime_ns
-        )
+        digests, former, settings = (dict(record.get(key, {})) for key in ("digests", "former", "settings"))
+        found = _Manifest(inside, digests, former, settings, path.stat().st_mtime_ns)
         return found if record["version"] == _VERSION else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError
@@ -38,20 +39,7 @@ class Rebuild:
         return options
 
     def nearby_files(self) -> Iterator[Path]:
-        """The files and folders that a test bench may read, nearest first and within limits."""
-        room, files, pending = _MOST_NEARBY_BYTES, 0, [self.folder]
-        for path in (each for current in pending for each in sorted(current.iterdir())):
-            files += 1
-            if files > _MOST_NEARBY_FILES:
-                return
-            if path.name.startswith(".") or path in (self.program, self._scratch) or not os.access(path, os.R_OK):
-                continue
-            if path.is_file() and path.stat().st_size <= room:
-                room -= path.stat().st_size
-                yield path
-            elif path.is_dir() and not (path.is_symlink() or (path / ".headrace.json").exists()):
-                pending.append(path)
-                yield path
+        return nearby_files(self.folder, [self.program])
 
     @cached_property
     def _objects(self) -> dict[Path, Path]:
@@ -79,6 +67,20 @@ class Rebuild:
         return options
 
 
+def nearby_files(folder: Path, left_out: Sequence[Path]) -> Iterator[Path]:
+    """The files and folders that a test bench may read, nearest first and within limits."""
+    room, pending = _MOST_NEARBY_BYTES, [folder]
+    for path in islice((each for current in pending for each in sorted(current.iterdir())), _MOST_NEARBY_FILES):
+        if path.name.startswith(".") or path in left_out or not os.access(path, os.R_OK):
+            continue
+        if path.is_file() and path.stat().st_size <= room:
+            room -= path.stat().st_size
+            yield path
+        elif path.is_dir() and not (path.is_symlink() or (path / ".headrace.json").exists()):
+            pending.append(path)
+            yield path
+
+
 def build(options: Options, log: Log) -> None:
     if isinstance(options, opencl.KernelOptions):
         opencl.run(options, log)
@@ -91,9 +93,9 @@ def build_in(folder: Path, options: Options) -> None:
         build(options, Log(echo=False))
 
 
-def run_test_bench(command: Sequence[str], folder: Path, most_cycles: int, more: Mapping[str, str] = {}) -> bytes:
-    """What it prints. `more` is for its environment, where HEADRACE_MAX_CYCLES overrules `most_cycles`."""
-    environment = {"HEADRACE_MAX_CYCLES": str(most_cycles), **os.environ, "HEADRACE_PROFILE": "", **more}
+def run_test_bench(command: Sequence[str], folder: Path, defaults: Mapping[str, str]) -> bytes:
+    """What it prints. `defaults` are for its environment."""
+    environment = {**defaults, **os.environ, "HEADRACE_PROFILE": ""}
     done = subprocess.run(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
     )

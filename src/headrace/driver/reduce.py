@@ -10,11 +10,11 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from itertools import groupby
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError, Location
+from headrace.scratch import scratch_folder
 
 _LINE_MARKER = re.compile(r'# \d+ "(.*)"((?: \d)*)$')
 _SIGNATURE = re.compile(r"error: internal error.*?: (\w+): .*(\([\w.<>]+\))$", re.MULTILINE)
@@ -37,8 +37,8 @@ def reduce_reproducer(folder: Path) -> str:
         raise CompileError(
             Location(str(folder), 0), "this reproducer gives no internal error, so there is nothing to keep"
         )
-    with tempfile.TemporaryDirectory(prefix="headrace-reduce-") as name:
-        scratch, sources = Path(name), [each.name for each in _sources(folder)]
+    with scratch_folder() as scratch:
+        sources = [each.name for each in _sources(folder)]
         for source in sources:
             _write(scratch / source, _parted(folder / source)[0])
         if sources:
@@ -61,8 +61,8 @@ def _run_cvise(scratch: Path, sources: list[str], test: list[str]) -> None:
 
 def _failure(folder: Path) -> tuple[str, ...] | None:
     """The kind of internal error that a build gives, and where."""
-    with tempfile.TemporaryDirectory() as scratch:
-        environment = os.environ | {"TMPDIR": scratch, "HEADRACE_DEBUG": ""}
+    with scratch_folder() as scratch:
+        environment = os.environ | {"TMPDIR": str(scratch), "HEADRACE_DEBUG": ""}
         try:
             done = subprocess.run(
                 [folder.resolve() / "reproduce.sh"],

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Lost:
 
 def run_jobs(
     function: Callable[[Job], Answer], jobs: Sequence[Job], workers: Workers, log: Log
-) -> Iterator[tuple[Job, Answer | Lost]]:
+) -> Generator[tuple[Job, Answer | Lost], None, None]:
     """Each job with its answer, as they finish. `function` is sent once, so it may carry what all jobs share."""
     if not jobs:
         return

@@ -17,6 +17,7 @@ from headrace.report.measure import add_measurements
 from headrace.report.model import VERSION, Design, Details, Report
 from headrace.report.page import page
 from headrace.report.remarks import optimisation_records
+from headrace.report.sweep import SWEEP_VERSION, Sweep
 
 if TYPE_CHECKING:
     from headrace.plan.model import DesignPlan
@@ -70,11 +71,23 @@ def load_details(project: Path) -> Details:
         return msgspec.convert(data, Details)
 
 
-def print_report(project: Path, as_json: bool) -> None:
-    """Also brings the page up to date with any simulation and synthesis since the build."""
-    report = load_report(project)
+def load_sweep(project: Path) -> Sweep | None:
+    if not (path := project / "reports" / "sweep.json").exists():
+        return None
+    with read_versioned(path, SWEEP_VERSION, "delete it, or sweep again") as data:
+        return msgspec.convert(data, Sweep)
+
+
+def refresh_page(project: Path, report: Report) -> Path:
     if os.access(html := project / "reports" / "report.html", os.W_OK):
-        html.write_text(page(report, load_details(project)), encoding="utf-8")
+        html.write_text(page(report, load_details(project), load_sweep(project)), encoding="utf-8")
+    return html
+
+
+def print_report(project: Path, as_json: bool) -> None:
+    """Also brings the page up to date with any simulation, synthesis and sweep since the build."""
+    report = load_report(project)
+    html = refresh_page(project, report)
     if as_json:
         print(json.dumps(report, indent=1))
         return

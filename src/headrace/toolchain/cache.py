@@ -10,13 +10,13 @@ import shutil
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from headrace.diagnostics import NOWHERE, CompileError
+from headrace.scratch import locked
 
 SIZE_LIMIT_BYTES = 2 << 30
 _GRACE_SECONDS = 3600
@@ -36,10 +36,10 @@ def cached(kind: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
 
     `build` works in a directory that is renamed afterwards, so what it writes must not mention its path.
     """
-    entry = _entry(kind, key)
+    entry, lock = _entry(kind, key), ExitStack()
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
-        lock = _lock(entry).acquire()
+        lock.enter_context(_lock(entry))
     except OSError as error:
         raise CompileError(
             NOWHERE,
@@ -91,12 +91,21 @@ def _entry(kind: str, key: Iterable[str | bytes | Path]) -> Path:
     return cache_root() / "entries" / f"{kind}-{digest.hexdigest()[:32]}"
 
 
-def _lock(entry: Path) -> FileLock:
-    return FileLock(cache_root() / "locks" / entry.name.removesuffix(_PARTIAL))
+def lock_named(name: str, waits: bool = True) -> AbstractContextManager[None]:
+    """Among all the compilers that share the cache."""
+    (cache_root() / "locks").mkdir(parents=True, exist_ok=True)
+    return locked(cache_root() / "locks" / name, waits)
+
+
+def _lock(entry: Path, waits: bool = True) -> AbstractContextManager[None]:
+    return lock_named(entry.name.removesuffix(_PARTIAL), waits)
 
 
 def _evict(entries: Path) -> None:
-    """Removes the least recently used entries until the rest fit."""
+    """Removes what killed builds left, and then the least recently used entries until the rest fit."""
+    for left in (*entries.glob(f"*{_PARTIAL}"), *(cache_root() / "locks").iterdir()):
+        with suppress(OSError), _lock(left, waits=False):
+            shutil.rmtree(entries / (left.name.removesuffix(_PARTIAL) + _PARTIAL), ignore_errors=True)
     found = []
     for entry in entries.iterdir():
         with suppress(FileNotFoundError):  # another compiler renamed or evicted it
@@ -105,7 +114,7 @@ def _evict(entries: Path) -> None:
     for _, size, entry in sorted(found):
         if excess <= 0:
             break
-        with suppress(Timeout, FileNotFoundError), _lock(entry).acquire(blocking=False):
+        with suppress(BlockingIOError, FileNotFoundError), _lock(entry, waits=False):
             if time.time() - entry.stat().st_mtime > _GRACE_SECONDS:
                 # Renamed first, so that an interrupted removal leaves nothing that looks whole.
                 shutil.rmtree(entry.rename(entry.with_name(entry.name.removesuffix(_PARTIAL) + _PARTIAL)))

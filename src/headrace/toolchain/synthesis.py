@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from headrace.diagnostics import NOWHERE, CompileError, Location
+from headrace.scratch import scratch_folder
 
 Json: TypeAlias = dict[str, Any]
 
@@ -92,9 +92,9 @@ def map_to_cells(sources: Sources, flow: Flow, keep: Path | None = None) -> Json
     for name in (sources.top, *sources.files):
         if re.search(r'["\\;\n]', name):
             raise CompileError(Location(str(sources.folder), 0), f"Yosys cannot take the name {name!r}", "rename it")
-    with tempfile.TemporaryDirectory(prefix="headrace-") as scratch:
+    with scratch_folder() as scratch:
         # The folder's own path stays out of the script, and so out of the result.
-        Path(scratch, "rtl").symlink_to(sources.folder.resolve())
+        (scratch / "rtl").symlink_to(sources.folder.resolve())
         files = " ".join(f'"rtl/{name}"' for name in sources.files)
         # The last step would name every cell after its neighbours, which is slow and hides the design's own names.
         synthesis = f"{flow.command} -top {sources.top} -run :check"
@@ -102,7 +102,7 @@ def map_to_cells(sources: Sources, flow: Flow, keep: Path | None = None) -> Json
         _run(YOSYS, [script + "; write_verilog -noattr cells.v" * bool(keep)], scratch, sources.top)
         for suffix in (".json", ".v") if keep else ():
             shutil.copyfile(Path(scratch, f"cells{suffix}"), f"{keep}{suffix}")
-        module: Json = json.loads(Path(scratch, "cells.json").read_bytes())["modules"][sources.top]
+        module: Json = json.loads((scratch / "cells.json").read_bytes())["modules"][sources.top]
         return module
 
 
@@ -159,15 +159,15 @@ def route(module: Json, top: str, part: str, megahertz: float, seed: int = 1, pi
     words = [device, "--package", package, "--speed", speed, "--top", top]
     words += ["--lpf", "pins.lpf", "--textcfg", "routed.config"] if pins else ["--out-of-context"]
     words += ["--seed", str(seed), "--freq", str(megahertz), "--timing-allow-fail"]
-    with tempfile.TemporaryDirectory(prefix="headrace-") as scratch:
-        Path(scratch, "cells.json").write_text(json.dumps({"modules": {top: module}}))
+    with scratch_folder() as scratch:
+        (scratch / "cells.json").write_text(json.dumps({"modules": {top: module}}))
         if pins:
-            Path(scratch, "pins.lpf").write_text(pins.constraints.read_text(encoding="utf-8-sig", errors="replace"))
+            (scratch / "pins.lpf").write_text(pins.constraints.read_text(encoding="utf-8-sig", errors="replace"))
         # Relative names, since under WebAssembly nextpnr sees a /tmp of its own.
         _run(NEXTPNR, [*words, "--json", "cells.json", "--report", "report.json"], scratch, top)
         if pins:
-            shutil.copyfile(Path(scratch, "routed.config"), pins.configuration)
-        report: Json = json.loads(Path(scratch, "report.json").read_bytes())
+            shutil.copyfile(scratch / "routed.config", pins.configuration)
+        report: Json = json.loads((scratch / "report.json").read_bytes())
         return report
 
 

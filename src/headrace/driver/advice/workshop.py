@@ -14,7 +14,7 @@ from headrace.ir.design import Design
 from headrace.report import load_report
 from headrace.report.model import Report
 
-_MOST_CYCLES = 10_000_000
+_LIMITS = {"HEADRACE_MAX_CYCLES": "10000000"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Workshop:
         options.supposing, options.clock = change, clock or options.clock
         build_in(self.rebuild.folder, options)
         command = self.run or [str(options.program)]
-        output = run_test_bench(command, self.copy, _MOST_CYCLES) if simulate else None
+        output = run_test_bench(command, self.copy, _LIMITS) if simulate else None
         return Outcome(load_report(options.project), output)
 
     def _link_options(self, simulate: bool) -> Options:

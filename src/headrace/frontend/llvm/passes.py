@@ -5,10 +5,9 @@ look-alike calls: all good for a processor, and all a loss of what the hardware 
 """
 
 import subprocess
-import tempfile
-from pathlib import Path
 
 from headrace.frontend.clang import HOST_TRIPLE, run_clang, run_lld
+from headrace.scratch import scratch_folder
 
 UNROLL_LIMIT = 400_000
 """The most LLVM instructions that a full unroll may make of one loop."""
@@ -69,8 +68,8 @@ def demote(text: str) -> str:
 
 
 def _run(text: str, pipeline: str) -> str:
-    with tempfile.TemporaryDirectory(prefix="headrace-") as folder:
-        bitcode = Path(folder, "linked.bc")
+    with scratch_folder() as folder:
+        bitcode = folder / "linked.bc"
         assemble = ["-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Werror", "-x", "ir", "-"]
         _check(run_clang([f"--target={HOST_TRIPLE}", *assemble, "-o", bitcode], text))
         link = ["-r", "--threads=1", "--lto-emit-llvm", f"--lto-newpm-passes={pipeline},print", f"-o{folder}/unused"]

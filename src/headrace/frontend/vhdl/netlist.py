@@ -7,12 +7,11 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from headrace.diagnostics import CompileError, Location
 from headrace.ir.library import LibraryFunction
+from headrace.scratch import scratch_folder
 
 INSTALL = "install GHDL with `sudo apt install ghdl`; the Quartus project needs none"
 _STANDARDS = ("08", "93c")
@@ -71,9 +70,9 @@ def synthesise(function: LibraryFunction) -> list[Entity]:
     files = {name: text for name, text in function.files.items() if is_vhdl(name)}
     generics = [f"-g{name}={value}" for name, value in function.parameters.items()]
     failures = []
-    with TemporaryDirectory(prefix="headrace-vhdl-") as scratch:
+    with scratch_folder() as scratch:
         for name, text in files.items():
-            Path(scratch, name).write_text(text, encoding="utf-8", errors="surrogateescape")
+            (scratch / name).write_text(text, encoding="utf-8", errors="surrogateescape")
         for standard in _STANDARDS:
             command = ["ghdl", "--synth", f"--std={standard}", *_FLAGS, *generics, *(f"./{name}" for name in files)]
             try:

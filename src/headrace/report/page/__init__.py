@@ -5,14 +5,17 @@ from pathlib import Path
 from string import Template
 
 from headrace.report.model import PORT_TITLES, Details, Report
+from headrace.report.sweep import Sweep, sources_digest
 from headrace.targets.parts import FAMILIES
 
 _HERE = Path(__file__).parent
 
 
-def page(report: Report, details: Details) -> str:
+def page(report: Report, details: Details, sweep: Sweep | None = None) -> str:
     titles = {family.name: family.title for family in FAMILIES.values()}
     contents = {"report": report, "details": details, "families": titles, "portTitles": PORT_TITLES}
-    data = json.dumps(contents).replace("<", "\\u003c")
+    swept = sweep and {"points": sweep["points"], "outdated": sweep["sources"] != sources_digest(details)}
+    data = json.dumps(contents | {"sweep": swept}).replace("<", "\\u003c")
     template, style, script = ((_HERE / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
+    script += (_HERE / "sweep.js").read_text(encoding="utf-8")
     return Template(template).substitute(style=style, script=script, data=data)

@@ -1,5 +1,5 @@
 "use strict";
-const { report, details, families, portTitles } = JSON.parse(document.getElementById("data").textContent);
+const { report, details, families, portTitles, sweep } = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 let design = report.designs[0];
 
@@ -294,6 +294,7 @@ function directivesView() {
 // Frame
 
 const VIEWS = { Loops: loopsView, System: systemView, Memories: memoriesView, Area: areaView, Run: runView, Directives: directivesView, Remarks: remarksView };
+if (sweep) VIEWS.Sweep = sweepView;
 
 function centre(part, pane) {
   const inner = part.getBoundingClientRect(), outer = pane.getBoundingClientRect();
