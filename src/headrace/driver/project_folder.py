@@ -66,16 +66,14 @@ def install_project(built: Path, project: Path) -> list[Diagnostic]:
         "settings": {name: _lines(built / name) for name in names if name.endswith(_SETTINGS)},
     }
     (built / _MANIFEST).write_text(json.dumps(record, indent=1))
-    manifest, warnings = _read_manifest(project), []
-    if manifest:
+    if manifest := _read_manifest(project):
         _announce(built, project, manifest, record)
         warnings, replaceable = _clear_old_files(built, project, manifest)
         return warnings + _move_in(built, project, replaceable)
     if project.is_dir() and not any(project.iterdir()):
         shutil.move(shutil.copy(built / _MANIFEST, built.with_name(_MANIFEST)), project / _MANIFEST)
         return _move_in(built, project, set())
-    if os.path.lexists(project):
-        warnings.append(_set_aside(project, "Headrace did not make this"))
+    warnings = [_set_aside(project, "Headrace did not make this")] if os.path.lexists(project) else []
     built.rename(project)
     return warnings
 

@@ -101,7 +101,7 @@ def map_to_cells(sources: Sources, flow: Flow, keep: Path | None = None) -> Json
         script = f"read_verilog -sv {files}; {synthesis}; json -o cells.json A:top"
         _run(YOSYS, [script + "; write_verilog -noattr cells.v" * bool(keep)], scratch, sources.top)
         for suffix in (".json", ".v") if keep else ():
-            shutil.copyfile(Path(scratch, f"cells{suffix}"), f"{keep}{suffix}")
+            shutil.copyfile(scratch / f"cells{suffix}", f"{keep}{suffix}")
         module: Json = json.loads((scratch / "cells.json").read_bytes())["modules"][sources.top]
         return module
 
@@ -171,7 +171,7 @@ def route(module: Json, top: str, part: str, megahertz: float, seed: int = 1, pi
         return report
 
 
-def _run(tool: str, words: list[str], folder: str, top: str) -> None:
+def _run(tool: str, words: list[str], folder: Path, top: str) -> None:
     command = [sys.executable, "-c", _LAUNCHERS[tool], *words]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:

@@ -99,7 +99,8 @@ def _routed(project: Path, seed: int) -> Figures:
 def _total(areas: Sequence[Mapping[str, Any]], lut_name: str, megahertz: float) -> Figures:
     names = lut_name, "registers", "dsps", "block_rams"
     luts, registers, dsps, rams = (sum(area[name] for area in areas) for name in names)
-    return NO_FIGURES | {"luts": luts, "registers": registers, "dsps": dsps, "rams": rams, "mhz": round(megahertz, 1)}
+    mhz = round(megahertz, 1)
+    return Figures(cycles=None, luts=luts, registers=registers, dsps=dsps, rams=rams, mhz=mhz, microseconds=None)
 
 
 def _brief(error: CompileError) -> str:
