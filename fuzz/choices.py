@@ -129,6 +129,8 @@ class _RandomChooser:
             },
             {"check_late": True},
             {"accumulate": True},
+            {"merge_operators": True},
+            {"pack_products": True},
             {"small_adders": True},
         ]
         chosen = LoopRewrites()

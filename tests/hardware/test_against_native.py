@@ -46,6 +46,13 @@ def test_operators_and_read_ports_are_shared_where_ii_allows(tmp_path):
     assert verilog.count("<= table_[") == 1
 
 
+def test_loops_write_one_register_in_turn_and_a_sequence_folds_its_divider(tmp_path):
+    assert run_under_stalls(tmp_path, "registers") == ["PASSED\n"] * 3
+    verilog = (tmp_path / "registers.prj/components/registers/registers_registers_process.v").read_text()
+    assert len(re.findall(r"^  reg \[31:0\] \w*words_2\w*;", verilog, re.MULTILINE)) == 1
+    assert "_divide_" not in verilog
+
+
 def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):
     run_under_stalls(tmp_path, "functions")
     (kernel,) = load_report(tmp_path / "functions.prj")["designs"][0]["kernels"]

@@ -11,6 +11,7 @@ import pytest
 
 from headrace import passes
 from headrace.analysis.dependence import Dependences
+from headrace.analysis.exclusive import is_wide_shift
 from headrace.analysis.lanes import find_spacing
 from headrace.analysis.ranges import Ranges
 from headrace.analysis.stages import find_halves, find_stages
@@ -21,7 +22,16 @@ from headrace.ir.parser import parse_design
 from headrace.ir.printer import print_design
 from headrace.ir.region import Region
 from headrace.ir.verifier import verify
-from headrace.passes.logic import arithmetic, balance, constant_calls, multiply_add, narrow, slow_logic
+from headrace.passes.logic import (
+    arithmetic,
+    balance,
+    constant_calls,
+    exclusive_operators,
+    multiply_add,
+    narrow,
+    packed_products,
+    slow_logic,
+)
 from headrace.passes.loops import (
     accumulate,
     claims,
@@ -131,6 +141,16 @@ def check_late(nest, dependences, _):
     return late_checks.check_late(marked, Dependences(Ranges(marked.body)))
 
 
+def merge_exclusive(region, _):
+    groups = exclusive_operators.groups_in(region, region.loops(), lambda n: n.op is Op.MUL or is_wide_shift(n))
+    return tidy(exclusive_operators.merge_exclusive(region, groups))
+
+
+def pack_products(region, _):
+    (loop,) = region.loops()
+    return tidy(packed_products.pack_products(region, loop, packed_products.product_pairs(loop, (), 25, 18)))
+
+
 def number_work_items(design):
     lower_work_items(design)
     on_process(lambda region, _: tidy(region))(design)
@@ -145,8 +165,10 @@ PASSES = {
     "arithmetic": on_process(expand),
     "balance": on_process(lambda region, _: tidy(balance.balance(region))),
     "constant_calls": on_process(lambda region, design: constant_calls.fold_constant_calls(region, design.functions)),
+    "exclusive_operators": on_process(merge_exclusive),
     "multiply_add": on_process(lambda region, _: tidy(multiply_add.fuse_multiply_adds(region))),
     "narrow": on_process(lambda region, _: tidy(narrow.narrow(region, Ranges(region.body)))),
+    "packed_products": on_process(pack_products),
     "slow_logic": on_process(lambda region, _: slow_logic.split_slow_logic(region, ECP5, 3.0)),
     "accumulate": on_nest(lambda nest, *_: accumulate.accumulate(nest)),
     "small_adders": on_process(lambda region, _: small_adders.use_small_adders(region)),

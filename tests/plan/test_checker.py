@@ -89,7 +89,8 @@ BODIES = {
         %word = load @bins, %at
         loop {
           %i:8 = carried 0, %j
-          store @bins, %i, %word
+          %mixed = xor %word, %v
+          store @bins, %i, %mixed
           %j = add %i, 1
           %more = ult %j, %at
         } while %more

@@ -5,7 +5,7 @@ A value is known by an interval that may wrap (Navas et al., APLAS 2012) and by 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -110,6 +110,26 @@ def join(a: Facts, b: Facts) -> Facts:
 def transfer(node: Node, args: Sequence[Facts]) -> Facts:
     """The facts of a pure node, from those of its operands."""
     return _transfer(node.op, node.width, node.low if node.op is Op.SLICE else 0, tuple(args))
+
+
+def facts_of(node: Node, known: Callable[[Node], Facts]) -> Facts:
+    """As `transfer`. A select that compares one of its values, as a clamp does, takes it only on one side."""
+    args = [known(arg) for arg in node.args]
+    test = node.args[0]
+    if node.op is Op.SELECT and test.op in (Op.ULT, Op.SLT) and test.args[0].width == node.width:
+        for at in (1, 2):
+            if node.args[at] in test.args:
+                side = test.args.index(node.args[at])
+                other, is_below = known(test.args[1 - side]), (side == 0) == (at == 1)
+                args[at] = _bounded(args[at], other, is_below, test.op is Op.SLT, is_strict=at == 1)
+    return transfer(node, args)
+
+
+def _bounded(value: Facts, limit: Facts, is_below: bool, is_signed: bool, is_strict: bool) -> Facts:
+    (low, high), (least, most) = value.bounds(is_signed), limit.bounds(is_signed)
+    low, high = (low, min(high, most - is_strict)) if is_below else (max(low, least + is_strict), high)
+    is_tighter = 0 <= high - low < value.high - value.low
+    return between(value.width, low, high, value.known, value.ones) if is_tighter else value
 
 
 @lru_cache(maxsize=1 << 14)  # Every pass asks again about nearly the same nodes.

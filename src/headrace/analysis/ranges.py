@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import reduce
 from weakref import WeakKeyDictionary
 
-from headrace.analysis.facts import Facts, between, exactly, join, transfer, unknown
+from headrace.analysis.facts import Facts, between, exactly, facts_of, join, unknown
 from headrace.analysis.induction import counter_facts_bits, counter_tests, exact_trips, most_trips, step_of
 from headrace.ir.design import Memory
 from headrace.ir.nodes import PURE_OPS, Loop, LoopHints, Node, Op, mask, walk
@@ -58,7 +58,7 @@ class Ranges:
             elif changed is not None and changed.isdisjoint(node.args):
                 continue
             elif node.op in PURE_OPS:
-                self._set(node, transfer(node, [self[arg] for arg in node.args]), changed)
+                self._set(node, facts_of(node, self.__getitem__), changed)
             elif node.op is Op.RESULT:
                 self._set(node, self[node.args[0]], changed)
             elif node.op is Op.LOAD and node.access.space in self._tables and node.width == node.access.space.word_bits:

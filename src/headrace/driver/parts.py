@@ -151,13 +151,14 @@ def _join(design: Design, plans: list[DesignPlan]) -> DesignPlan:
     )
     pipes = {pipe.name: pipe for each in (design, *(plan.design for plan in plans)) for pipe in each.pipes}
     operators = {name: each for plan in plans for name, each in plan.operators.items()}
+    functions = {name: each for plan in plans for name, each in plan.design.functions.items()}
     choices = {name: each for plan in plans for name, each in plan.choices.processes.items()}
     whole = replace(
         design,
         processes=[each.process for each in processes],
         kernels=kernels,
         pipes=list(pipes.values()),
-        functions=design.functions | {name: each.function for name, each in operators.items()},
+        functions=design.functions | functions | {name: each.function for name, each in operators.items()},
     )
     return replace(
         min(plans, key=lambda plan: plan.clock_mhz),

@@ -8,6 +8,7 @@ from itertools import count
 from msgspec import structs
 
 from headrace.analysis.dependence import Dependences
+from headrace.analysis.exclusive import is_wide_shift
 from headrace.analysis.ranges import Ranges
 from headrace.diagnostics import CompileError, Diagnostic, note
 from headrace.explore.chooser import Chooser, LoopShapes, Pinned
@@ -23,6 +24,7 @@ from headrace.ir.float_blocks import ADD
 from headrace.ir.identity import LoopId, give_ids
 from headrace.ir.nodes import Loop, Node, walk
 from headrace.ir.region import Region, inner_loops, results_of
+from headrace.passes.logic.exclusive_operators import groups_in, merge_exclusive
 from headrace.passes.logic.multiply_add import fuse_multiply_adds
 from headrace.passes.memory.merge_accesses import split_to_lines
 from headrace.passes.memory.own_pipes import deepen_own_pipes
@@ -39,6 +41,7 @@ from headrace.resources.collisions import with_collisions
 from headrace.resources.interfaces import surrounding_area
 from headrace.resources.rams import plan_outside_rams, plan_rams
 from headrace.resources.timing import TimingModel
+from headrace.schedule.registers import share_registers
 from headrace.schedule.sequence import plan_sequence
 from headrace.targets.area import RESOURCES
 from headrace.targets.dsp import FLOAT_BLOCKS
@@ -73,7 +76,8 @@ def build_with(design: Design, target: Target, choosers: Choosers) -> DesignPlan
         processes.append(builder.run())
         choices[process.name] = builder.choices
     bodies = [body for each in processes for _, body in each.loops()]
-    built = operators.plans_for([node for each in design.processes for node in each.body])
+    folded = {node for body in bodies if isinstance(body, Sequence) for node in body.folded}
+    built = operators.plans_for(node for each in design.processes for node in walk(each.body) if node not in folded)
     bodies += [each.pipeline for each in built.values()]
     clock_mhz, critical = longest_path(bodies, clocking)
     remarks += clock_warnings(bodies, clocking)
@@ -137,7 +141,10 @@ class _ProcessBuilder:
         )
         region = fuse_multiply_adds(Region(self.process.body))
         in_sequence = {loop for loop in region.loops() if self._why_sequential(loop) is not None}
-        self._adopt(tidy(double_write_ports(split_to_lines(region, in_sequence))))
+        region = double_write_ports(split_to_lines(region, in_sequence))
+        # A sequence shares its other operators by taking turns, which a shifter is too small to wait for.
+        unpipelined = (loop for loop in region.loops() if self._why_sequential(loop) is not None)
+        self._adopt(tidy(merge_exclusive(region, groups_in(region, unpipelined, is_wide_shift))))
 
     @cached_property
     def _dependences(self) -> Dependences:
@@ -157,7 +164,7 @@ class _ProcessBuilder:
         def plan_body(loop: Loop | None, body: list[Node], exports: list[Node]) -> Sequence:
             return plan_sequence(loop, body, exports, timing, dependences, lambda inner: plan_loop(inner, body))
 
-        return plan_body(None, self.process.body, [])
+        return share_registers(plan_body(None, self.process.body, []), timing)
 
     def _pipeline(self, schedules: Schedules) -> Pipeline:
         loop, name = schedules.loop, schedules.loop.hints.id

@@ -8,13 +8,14 @@ from math import ceil
 
 from msgspec.structs import replace
 
+from headrace.analysis.induction import exact_trips
 from headrace.diagnostics import Diagnostic
-from headrace.explore.moves.loops import MOVES, Attempt, fewer_stores
+from headrace.explore.moves.loops import MOVES, Attempt, fewer_stores, write_ports
 from headrace.explore.nests import Nests, loop_of
 from headrace.explore.objective import Cost, Guess, Objective
 from headrace.explore.pricing import Pricing
 from headrace.faults import optional
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import is_off_chip, memory_accesses
 from headrace.ir.operands import SMALL_ADDERS
 from headrace.ir.region import Region, exports_of
 from headrace.passes.loops.regroup import may_regroup
@@ -81,7 +82,19 @@ class LoopSearch:
             best, recurrence, sequence if sequence and self.objective.prefers(sequence, best.cost) else None
         )
 
-    def with_small_adders(self, nest: Region, best: Trial) -> Trial:
+    def smallest(self, nest: Region, best: Trial) -> Trial:
+        """With the rewrites that only save area, which wait until it is settled that the loop stays."""
+        for name, chances in (
+            ("merge_operators", self.nests.exclusive_operators),
+            ("pack_products", self.nests.product_pairs),
+        ):
+            with optional("sharing operators", self.warnings), suppress(Misfit):
+                if chances(best.attempt.nest):
+                    fewer = self._try(nest, replace(best.attempt.rewrites, **{name: True}), best.trips)
+                    best = self.objective.best([best, fewer]) if fewer.plan.ii <= best.plan.ii else best
+        return self._with_small_adders(nest, best)
+
+    def _with_small_adders(self, nest: Region, best: Trial) -> Trial:
         """Not for a loop's one adder, if the process has another that it could take turns on."""
         timing, kinds = self.pricing.timing, Counter(node.operator.name for node in unhurried_sums(best.attempt.nest))
         has_partner = any(
@@ -99,9 +112,18 @@ class LoopSearch:
         for move in MOVES:
             with optional("rewriting a loop for a lower II", self.warnings):
                 trials = [self._try(nest, each, plain.trips) for each in move(start.attempt, self.pricing)]
+                if move is write_ports:
+                    trials = [each for each in trials if self._pays_for_all(each, start)]
                 # Fewer stores may show their worth only once they are forwarded.
                 start = self.objective.best(trials if trials and move is fewer_stores else [start, *trials])
         return plain if start is plain else self.objective.best([plain, start])
+
+    def _pays_for_all(self, doubled: Trial, single: Trial) -> bool:
+        """A second write port is the whole RAM's, so the loops of known length that use it in turn count too."""
+        loop, names = loop_of(doubled.attempt.nest), set(doubled.attempt.rewrites.two_write_ports)
+        others = (n for n in self.nests.beside(loop.hints.id) if names & {m.name for m in memory_accesses(n.body)})
+        rest = Cost(Guess.known(sum(exact_trips(each) or 0 for each in others)))
+        return self.objective.prefers(doubled.cost + rest, single.cost + rest)
 
     def _regrouped(self, nest: Region, exact: Trial) -> Trial:
         """Nothing but a lower II is worth other bits."""

@@ -56,7 +56,7 @@ class NestSearch:
                 plan = best.pipeline.plan
                 sequences[name] = f"as a pipeline it would be no faster, at II {plan.ii}: {plan.limit.summary}"
             elif best:
-                chosen = self.loops.with_small_adders(self.nests.nest(name), best.pipeline).attempt.rewrites
+                chosen = self.loops.smallest(self.nests.nest(name), best.pipeline).attempt.rewrites
                 if chosen != LoopRewrites():
                     rewrites[name] = chosen
         return LoopShapes(rewrites, sequences)

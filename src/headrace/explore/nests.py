@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from headrace.analysis.dependence import Dependences
+from headrace.analysis.exclusive import Case, is_wide_shift
 from headrace.analysis.lanes import Spacing, find_spacing
 from headrace.analysis.ranges import Ranges
+from headrace.analysis.recurrences import recurrences
 from headrace.analysis.stages import find_halves, find_stages
 from headrace.explore.styles import calls_may_overlap, why_never_pipelined
 from headrace.ir.accesses import memory_accesses
@@ -12,8 +14,10 @@ from headrace.ir.design import Design, Process
 from headrace.ir.identity import LoopId
 from headrace.ir.nodes import Loop, Node, Op, walk
 from headrace.ir.region import Region, inner_loops, results_of
+from headrace.passes.logic.exclusive_operators import groups_in, merge_exclusive
 from headrace.passes.logic.multiply_add import fuse_multiply_adds
 from headrace.passes.logic.narrow import narrow
+from headrace.passes.logic.packed_products import Pair, pack_products, product_pairs
 from headrace.passes.loops.accumulate import accumulate
 from headrace.passes.loops.claims import claimed_word, take_claims
 from headrace.passes.loops.detour import take_detours
@@ -50,6 +54,7 @@ from headrace.plan.choices import (
     Split,
     Stagger,
 )
+from headrace.resources.operators import is_operator
 from headrace.resources.timing import TimingModel
 
 
@@ -92,6 +97,11 @@ class Nests:
         """The loops directly inside one, or inside the process."""
         body = self[outer].body if outer else self.process.body
         return [node.hints.id for node in body if isinstance(node, Loop)]
+
+    def beside(self, name: LoopId) -> list[Loop]:
+        """The other loops of the body that it stands in."""
+        body = self._body_around(self[name]) if name in self._places else []
+        return [node for node in body if isinstance(node, Loop) and node.hints.id != name]
 
     def nest(self, name: LoopId) -> Region:
         return nest_of(self[name], self._body_around(self[name]))
@@ -201,10 +211,41 @@ class Nests:
             nest = self.tidy(forward_stores(nest, self._forwarding_groups(nest, chosen), chosen.forward_iterations))
         if chosen.check_late:
             nest = self.tidy(check_late(nest, self.dependences(nest)))
+        if chosen.merge_operators:
+            exclusive = self.exclusive_operators(nest)
+            _require(bool(exclusive), source, "has no operators that exclude each other")
+            nest = self.tidy(merge_exclusive(nest, exclusive))
+        if chosen.pack_products:
+            pairs = self.product_pairs(nest)
+            _require(bool(pairs), source, "has no narrow products that could share a multiplier")
+            nest = self.tidy(pack_products(nest, nest.loops()[-1], pairs))
         if chosen.small_adders:
             nest = use_small_adders(nest)
         in_blocks = fuse_multiply_adds(accumulate(nest) if chosen.accumulate else nest)
         return nest if in_blocks is nest else self.tidy(in_blocks)
+
+    def exclusive_operators(self, nest: Region) -> dict[Loop, list[list[Case]]]:
+        """Those of the innermost loop that no later iteration waits for."""
+        loop, operators = nest.loops()[-1], self.timing.operators
+
+        def is_costly(node: Node) -> bool:
+            if node.op is Op.CALL:
+                return is_operator(node) and bool(
+                    operators[node.operator.name].latency or operators[node.operator.name].is_large
+                )
+            return is_operator(node) or is_wide_shift(node)
+
+        costly = set(filter(is_costly, loop.body))
+        if len(costly) > 1:
+            costly.difference_update(*recurrences(loop))
+        return groups_in(nest, [loop], costly.__contains__)
+
+    def product_pairs(self, nest: Region) -> list[Pair]:
+        """Likewise."""
+        loop, delays = nest.loops()[-1], self.timing.delays
+        if sum(node.op is Op.MUL for node in loop.body) < 2:
+            return []
+        return product_pairs(loop, set().union(*recurrences(loop)), delays.dsp_long_bits, delays.dsp_bits)
 
     def finish(self, name: LoopId, chosen: LoopRewrites) -> None:
         """No rewrite of a nest may follow, since these rely on the loop being innermost."""

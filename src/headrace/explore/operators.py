@@ -1,5 +1,6 @@
 """Builds each operator that a design calls, once. Its hardware follows from the target, and is not chosen."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from headrace.diagnostics import NOWHERE, Diagnostic
@@ -44,9 +45,9 @@ class Operators:
                 self.plans[name] = self._build(self.functions[name])
         return TimingModel.for_body(self.clocking, dict(self.plans), body)
 
-    def plans_for(self, body: list[Node]) -> dict[str, OperatorPlan]:
+    def plans_for(self, nodes: Iterable[Node]) -> dict[str, OperatorPlan]:
         """Less those that were built only in case they were chosen."""
-        called = _called(body)
+        called = _called([node for node in nodes if node.op is Op.CALL])
         for name in reversed(self.plans):
             if name in called and not self.plans[name].block:
                 called |= _called(self.plans[name].function.body)

@@ -16,7 +16,7 @@ from headrace.explore.objective import Cost, Guess, Objective
 from headrace.faults import optional
 from headrace.ir.accesses import is_off_chip
 from headrace.ir.design import Design
-from headrace.ir.nodes import Loop, walk
+from headrace.ir.nodes import Loop, Op, walk
 from headrace.plan.model import DesignPlan, Pipeline, Sequence, State
 
 _MOST_TRIALS = 3
@@ -92,8 +92,12 @@ def _cost(plan: DesignPlan, first: DesignPlan, shared: Calls) -> Cost:
             slowdown = max(slowdown, _ratio(min(new), min(old)), _ratio(max(new), max(old)))
         if place not in before and after[place] != outer:  # It was unrolled.
             slowdown = inf
-    unmet = len(plan.operators.keys() - first.operators.keys()) + len(_warnings(plan) - _warnings(first))
+    unmet = len(_operators(plan) - _operators(first)) + len(_warnings(plan) - _warnings(first))
     return Cost(Guess.known(slowdown), 1000 / plan.clock_mhz, plan.total_area, unmet)
+
+
+def _operators(plan: DesignPlan) -> set[str]:
+    return {node.operator.name for each in plan.design.processes for node in walk(each.body) if node.op is Op.CALL}
 
 
 def _cut_loops(inlined: DesignPlan, shared: Calls) -> dict[Location, float]:

@@ -20,7 +20,7 @@ from headrace.ir.design import (
     StreamOptions,
 )
 from headrace.ir.ndrange import NDRange
-from headrace.ir.nodes import Ivdep
+from headrace.ir.nodes import Ivdep, SharedCallee
 from headrace.ir.outline import Outline, SourceArray, SourceLoop
 
 HEADER = "headrace-ir 1"
@@ -40,7 +40,7 @@ DECLARATIONS: dict[str, type] = {
 RECORDS: dict[str, type] = {
     record.__name__: record
     for records in (
-        (Argument, Bank, Diagnostic, Ivdep, NDRange, Pointer, Row, StreamOptions),
+        (Argument, Bank, Diagnostic, Ivdep, NDRange, Pointer, Row, SharedCallee, StreamOptions),
         (Outline, SourceArray, SourceLoop),
     )
     for record in records

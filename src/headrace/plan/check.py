@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from itertools import combinations
+from itertools import combinations, pairwise
+from math import ceil
 
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.ranges import Ranges
@@ -55,7 +56,9 @@ def _check_operands(plan: LoopPlan, timings: Timings) -> None:
             operands = tuple(operands_now)
         inside = [each for each in operands if each in done.ready]
         require(all(done.ready[each] <= done.start[node] for each in inside), node, "starts before an operand")
-        if node.op in OPERATOR_OPS and node in done.binding:  # Its operands wait a cycle in a register.
+        if isinstance(plan, Sequence) and node in plan.folded:
+            timing = Timing(ceil(node.args[0].width / plan.folded[node]) + 1)
+        elif node.op in OPERATOR_OPS and node in done.binding:  # Its operands wait a cycle in a register.
             timing = Timing(timing.latency + 1, delay=timing.delay)
         if node.op in OPERATOR_OPS or reads_ram:
             require(done.ready[node] == done.start[node] + timing.latency, node, "has the wrong latency")
@@ -89,6 +92,10 @@ def _check_operators(plan: LoopPlan) -> None:
     for stages in users.values():
         may_meet = isinstance(plan, Pipeline) and plan.may_hold(min(stages), max(stages))
         require(not may_meet, stages[max(stages)], "can meet a later iteration on its operator")
+        for first, second in pairwise(sorted(stages)):
+            is_kept = isinstance(plan, Sequence) and stages[first] in plan.folded
+            is_free = not is_kept or plan.schedule.ready[stages[first]] <= second
+            require(is_free, stages[second], "takes the divider of", stages[first])
 
 
 def _check_pipes(plan: LoopPlan, conditions: Conditions) -> None:

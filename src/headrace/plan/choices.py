@@ -101,6 +101,8 @@ class LoopRewrites(_Record, frozen=True):
     forward_iterations: _Count = 1
     check_late: bool = False
     accumulate: bool = False
+    merge_operators: bool = False
+    pack_products: bool = False
     small_adders: bool = False
 
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from headrace.ir.accesses import is_off_chip
 from headrace.ir.float_blocks import wired_args
 from headrace.ir.nodes import Loop, Node, Op, mask, walk
 from headrace.ir.region import backward_slice
-from headrace.plan.model import Pipeline, Sequence
+from headrace.plan.model import Branch, Pipeline, Sequence, Update
 
 NEVER_STORED = frozenset({Op.CONCAT, Op.ZEXT, Op.SEXT, Op.NOT})
 """A pipeline rebuilds these in each stage that uses them."""
@@ -69,9 +69,8 @@ def loaded_early(plan: Sequence) -> dict[Node, int]:
     """The inner loops' carried values whose first values go straight from a state to their registers, by its cycle."""
     done, found = plan.schedule, {}
     wires = {node for node in plan.floating if node.op not in (Op.AND, Op.OR)}
-    for carried in (
-        each for node in plan.nodes if isinstance(node, Loop) for each in node.carried if not each.is_unset
-    ):
+    inner = (each for node in plan.nodes if isinstance(node, Loop) for each in node.carried)
+    for carried in (each for each in inner if not each.is_unset and each not in plan.registers.owners):
         wiring = backward_slice([carried.args[0]], wires)
         sources = [n for n in (carried.args[0], *(arg for each in wiring for arg in each.args)) if n not in wiring]
         made = [node for node in sources if node in done.ready]
@@ -82,20 +81,38 @@ def loaded_early(plan: Sequence) -> dict[Node, int]:
     return found
 
 
+def spared_selects(plan: Sequence) -> set[Node]:
+    """Those that a register's contents or its enable stand in for."""
+    operands = {arg for node in plan.nodes for arg in node.inputs}.union(plan.exports)
+    enables = (node.args[1] for node, update in plan.registers.updates.items() if _has_one_value(update))
+    return {*plan.registers.held, *(node for node in enables if node not in operands)}
+
+
+def _has_one_value(update: Update) -> bool:
+    return isinstance(update, Branch) and None in update[1:]
+
+
+def _read_by(update: Update) -> list[Node]:
+    if isinstance(update, Branch):
+        return [update.condition, *_read_by(update.if_true), *_read_by(update.if_false)]
+    return [update] if update else []
+
+
 def kept_bits(plan: Sequence) -> dict[Node, int]:
     """How many bits of each value are used after the state that makes it."""
-    done, early = plan.schedule, loaded_early(plan)
+    done, early, spared = plan.schedule, loaded_early(plan), spared_selects(plan)
     uses: list[tuple[Node, int | None]] = [(node, None) for node in plan.exports]
     for node in plan.nodes:
         if node.op is Op.LOOP:
             uses += [(arg, early.get(inner)) for inner in walk([node]) for arg in inner.inputs if arg in done.ready]
-        elif node not in plan.floating and node.op not in (Op.CARRIED, Op.RESULT):
+        elif node not in plan.floating and node not in spared and node.op not in (Op.CARRIED, Op.RESULT):
             uses += [(arg, done.start[node]) for arg in node.inputs]
     if plan.loop:
-        uses += [(node, done.length - 1) for node in (plan.loop.repeat, *(c.args[1] for c in plan.loop.carried))]
+        updates = (plan.registers.updates.get(each, each.args[1]) for each in plan.loop.carried)
+        uses += [(node, done.length - 1) for node in (plan.loop.repeat, *chain(*map(_read_by, updates)))]
     kept: dict[Node, int] = {}
     for node, cycle, bits in _stored_sources(uses, plan.floating):
-        if done.ready.get(node, cycle) != cycle and node.op not in (Op.CARRIED, Op.RESULT):
+        if done.ready.get(node, cycle) != cycle and node not in spared and node.op not in (Op.CARRIED, Op.RESULT):
             kept[node] = kept.get(node, 0) | bits
     return {node: bits.bit_count() for node, bits in kept.items()}
 

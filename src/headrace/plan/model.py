@@ -262,6 +262,32 @@ class State:
         return () in self.needs
 
 
+class Branch(NamedTuple):
+    """What a register takes if a condition holds, and if not."""
+
+    condition: Node
+    if_true: Update
+    if_false: Update
+
+
+Update: TypeAlias = Node | Branch | None
+"""None leaves the register as it is."""
+
+
+@dataclass(frozen=True)
+class Registers:
+    """Where a sequence keeps its carried values, and those of the loops directly inside it."""
+
+    owners: Mapping[Node, Node] = field(default_factory=dict)
+    """The inner loops' carried values that go on in the register of another, which already holds their first value."""
+    held: Mapping[Node, Node] = field(default_factory=dict)
+    """The selects that need no logic, since the register of that carried value has made the choice."""
+    updates: Mapping[Node, Update] = field(default_factory=dict)
+    """What the last state does to the register of each of the sequence's own."""
+    exported: frozenset[Node] = frozenset()
+    """Those of its own whose registers hold a result, so that the last iteration must leave them alone."""
+
+
 @dataclass(frozen=True)
 class Sequence:
     """A body that one token runs through: states, and inner loops between them. The last state repeats it."""
@@ -279,6 +305,9 @@ class Sequence:
     label: str = ""
     why: str = ""
     """Why its loop is no pipeline."""
+    folded: Mapping[Node, int] = field(default_factory=dict)
+    """The divisions that keep a small divider to themselves until they end, with the bits that each cycle finds."""
+    registers: Registers = field(default_factory=Registers)
 
     def loops(self) -> list[tuple[int, LoopPlan]]:
         """Each loop within it with its depth, in program order. One that only restarts another adds no depth."""

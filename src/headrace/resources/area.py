@@ -9,8 +9,9 @@ from headrace.ir.design import Function, Memory, Pipe
 from headrace.ir.float_blocks import ACCUMULATE, calls
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.ir.operands import OPERATOR_OPS, operand_bits, operator_kind
-from headrace.plan.lifetimes import kept_bits, long_waits, pointer_bits, stages_of_use
+from headrace.plan.lifetimes import kept_bits, long_waits, pointer_bits, spared_selects, stages_of_use
 from headrace.plan.model import AreaItem, AreaKind, LoopPlan, Pipeline, RamPlan, Sequence, State
+from headrace.resources.dividers import folded_area
 from headrace.resources.float_blocks import catcher_area, caught_calls
 from headrace.resources.lsus import lsu_area
 from headrace.resources.operators import live_bits, logic_area
@@ -26,6 +27,9 @@ Piece = tuple[AreaKind, str, Location, Area]
 
 def process_area(name: str, top: Sequence, rams: Mapping[Memory, RamPlan], model: TimingModel) -> Iterator[AreaItem]:
     estimator = _Estimator(model)
+    estimator.borrowers = {
+        node for body in top.bodies() if isinstance(body, Sequence) for node in body.registers.owners
+    }
     pieces = [*(piece for body in top.bodies() for piece in estimator.body(body)), *estimator.rams(rams)]
     return (AreaItem(*piece, name) for piece in pieces if piece[-1] != Area())
 
@@ -60,8 +64,10 @@ class _Estimator:
 
     def __init__(self, model: TimingModel) -> None:
         self.model, self.resources = model, RESOURCES[model.target.family]
-        self.shared: set[tuple[Hashable, int]] = set()
+        self.shared: set[tuple[Hashable, int, int | None]] = set()
         self.written: set[Pipe] = set()
+        self.borrowers: set[Node] = set()
+        """The carried values that have no register of their own."""
         self.shares: dict[Hashable, float] = {}
         """The part of each kind of shared operator to charge for, if not all."""
 
@@ -83,10 +89,13 @@ class _Estimator:
             self.written.add(node.pipe)
             return AreaKind.LOGIC, node.pipe.name, node.location, self.resources.one_hot(node.pipe.width, ways)
         if node.op in OPERATOR_OPS and node in plan.schedule.binding:
-            unit, bits = (operator_kind(node), plan.schedule.binding[node]), sum(map(operand_bits, node.args))
+            steps = plan.folded.get(node) if isinstance(plan, Sequence) else None
+            unit, bits = (operator_kind(node), plan.schedule.binding[node], steps), sum(map(operand_bits, node.args))
             if unit in self.shared:
                 return AreaKind.LOGIC, _name(node), node.location, self.resources.one_hot(bits, 2)
             self.shared.add(unit)
+            if steps:
+                return AreaKind.OPERATOR, node.operator.name, node.location, folded_area(node, steps, self.resources)
             operands, share = Area(registers=bits), self.shares.get(unit[0], 1.0)
         if node.op is Op.CALL:
             name = node.operator.name
@@ -133,7 +142,8 @@ class _Estimator:
             yield AreaKind.FIFO, f"queue before stage {segment.first}", place, self.resources.fifo(segment.queue, bits)
 
     def _sequence(self, plan: Sequence) -> Iterator[Piece]:
-        yield from (self._operation(node, plan) for node in plan.nodes)
+        spared = spared_selects(plan)
+        yield from (self._operation(node, plan) for node in plan.nodes if node not in spared)
         for node, bits in kept_bits(plan).items():
             yield AreaKind.REGISTERS, _name(node), node.location, Area(registers=bits)
         if plan.loop:
@@ -143,7 +153,7 @@ class _Estimator:
     def _carried(self, plan: LoopPlan) -> Iterator[Piece]:
         """A constant first value needs no multiplexer, since a register can be cleared or set."""
         for node in plan.loop.carried if plan.loop else ():
-            if calls(node.args[1], ACCUMULATE):
+            if calls(node.args[1], ACCUMULATE) or node in self.borrowers:
                 continue
             chosen = self.resources.one_hot(live_bits(node.args[0]), 2)
             yield AreaKind.REGISTERS, _name(node), node.location, chosen + Area(registers=node.width)

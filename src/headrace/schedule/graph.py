@@ -40,6 +40,8 @@ class Resource:
 
     key: Hashable
     units: int
+    cycles: int = 1
+    """For how long an operation keeps its unit. Only a sequence has any that keeps it longer."""
 
 
 class Graph:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from headrace.ir.nodes import Node, Op
 from headrace.plan.model import Schedule
-from headrace.schedule.graph import FROM_REGISTER, Edge, Graph
+from headrace.schedule.graph import FROM_REGISTER, Edge, Graph, Resource
 
 _SLACK = 1e-6
 
@@ -67,7 +67,11 @@ class Placer:
         return edge.target in self.bypasses and edge.source is edge.target.args[1]
 
     def try_place(self, node: Node, cycle: int) -> bool:
-        if resource := self.graph.resources.get(node):
+        resource = self.graph.resources.get(node)
+        if resource and resource.cycles > 1:
+            if not self._reserve(node, resource, cycle):
+                return False
+        elif resource:
             units = self._users.setdefault((resource.key, cycle % self.ii if self.ii else cycle), [])
             shared = (at for at, users in enumerate(units) if users and self._may_share(node, users, cycle))
             unit = next(shared, units.index([]) if [] in units else len(units))
@@ -78,6 +82,14 @@ class Placer:
             self.schedule.binding[node] = unit
         self.set_time(node, cycle)
         return True
+
+    def _reserve(self, node: Node, resource: Resource, cycle: int) -> bool:
+        done = self.schedule
+        rivals = (each for each in self.rivals(node) if each in done.binding)
+        busy = {done.binding[each] for each in rivals if abs(done.start[each] - cycle) < resource.cycles}
+        if (unit := next((each for each in range(resource.units) if each not in busy), None)) is not None:
+            done.binding[node] = unit
+        return unit is not None
 
     def set_time(self, node: Node, cycle: int) -> None:
         done, timing = self.schedule, self.graph.timing[node]

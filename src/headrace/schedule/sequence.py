@@ -4,6 +4,7 @@ Work is speculated into whatever states exist. Each state then learns the condit
 it is needed, so that only the path taken costs cycles.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from itertools import count, groupby
 from math import ceil, log, prod
@@ -15,7 +16,9 @@ from headrace.ir.conditions import Literal
 from headrace.ir.design import Memory, Port
 from headrace.ir.handover import handover_pairs
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, WIRING_OPS, Loop, Node, Op, walk
+from headrace.ir.operands import operator_kind
 from headrace.plan.model import LOOKAHEAD_GROUP, LoopPlan, Schedule, Sequence, State, Timing
+from headrace.resources.dividers import folding_of
 from headrace.resources.lsus import BLOCKING
 from headrace.resources.rams import most_ports
 from headrace.resources.timing import TimingModel
@@ -26,7 +29,7 @@ from headrace.schedule.sharing import has_partner, take_turns
 _CHOOSING_LUTS = 2
 """From a condition to the next state, where the choice is among few."""
 _MOST_PORTS = 2
-_MULTIPLIERS = 4
+_MULTIPLIERS = _DIVIDERS = 4
 _MOST_REORDERED = 48
 """How many accesses to one memory are compared with each other before they are simply kept in order."""
 _MOST_NEEDS = 6
@@ -52,6 +55,7 @@ def plan_sequence(
     used_by = {node: outside_values(node) for node in body if isinstance(node, Loop)}
     floating = _floating(body, loop)
     _set_timing(graph, floating, used_by, loop)
+    folded = _fold_dividers(graph)
     _order_effects(body, graph, dependences)
     wanted = [*exports, *([loop.repeat, *(each.args[1] for each in loop.carried)] if loop else ())]
 
@@ -66,7 +70,22 @@ def plan_sequence(
         schedule, live, elements, expected = attempt()
     planned = tuple(each if isinstance(each, State) else plan_inner(each) for each in elements)
     lsus = dict.fromkeys(filter(is_off_chip, live), BLOCKING)
-    return Sequence(loop, tuple(live), schedule, planned, frozenset(floating), tuple(exports), expected, lsus)
+    return Sequence(
+        loop, tuple(live), schedule, planned, frozenset(floating), tuple(exports), expected, lsus, folded=folded
+    )
+
+
+def _fold_dividers(graph: Graph) -> dict[Node, int]:
+    """Many divisions of one kind are better off one behind the other in a whole divider."""
+    model, folded = graph.model, {}
+    calls = [node for node in graph.timing if node.op is Op.CALL]
+    counts = Counter(map(operator_kind, calls))
+    for node in calls:
+        kind = operator_kind(node)
+        if counts[kind] <= 2 * _DIVIDERS and (folding := folding_of(node, model.sites[kind], model)):
+            folded[node], graph.timing[node] = folding
+            graph.resources[node] = Resource(kind, _DIVIDERS, folding.timing.latency)
+    return folded
 
 
 def _leave_time_to_skip(graph: Graph, elements: list[State | Loop]) -> bool:

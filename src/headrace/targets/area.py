@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from math import ceil
 
-from headrace.targets.timing import DELAYS
+from headrace.targets.timing import DELAYS, Delays
 
 SHALLOW_FIFO_WORDS = 16
 """`rtl/blocks/fifo.v` keeps more words than this in block RAM."""
@@ -64,7 +64,8 @@ class LutRam:
 class Resources:
     lut_name: str
     rates: Rates
-    dsp_bits: int
+    delays: Delays
+    """They have the size of a DSP block."""
     dsp_shares: tuple[tuple[int, float], ...]
     """The part of a DSP block that a product takes, if its operands have at most so many bits."""
     block_ram_name: str
@@ -79,9 +80,9 @@ class Resources:
         narrow, wide = sorted((a_bits, b_bits))
         if narrow == 1 or narrow + wide <= 6:
             return Area(narrow * wide * self.rates.adder)
-        blocks = ceil(narrow / self.dsp_bits) * ceil(wide / self.dsp_bits)
+        blocks = self.delays.dsp_blocks(narrow, wide)
         share = next((share for bits, share in self.dsp_shares if wide <= bits), 1)
-        return Area((blocks - 1) * self.dsp_bits * self.rates.adder, dsps=blocks * share)
+        return Area((blocks - 1) * self.delays.dsp_bits * self.rates.adder, dsps=blocks * share)
 
     def ram(self, words: int, bits: int, read_at_once: bool = False) -> Area:
         """One write port and one read port, whose word comes a cycle later unless it is `read_at_once`."""
@@ -118,7 +119,7 @@ _SIX_INPUTS = Rates(gate=0.32, mux=1.0, adder=1.0, comparison=1.07, equality=0.3
 _CYCLONE_V = Resources(
     "ALUT",
     _SIX_INPUTS,
-    DELAYS["CycloneV"].dsp_bits,
+    DELAYS["CycloneV"],
     ((9, 1 / 3), (18, 1 / 2)),
     "M10K",
     _shapes(256, 40, 5),
@@ -126,15 +127,11 @@ _CYCLONE_V = Resources(
 )
 _WITH_M20K = replace(_CYCLONE_V, dsp_shares=((18, 1 / 2),), block_ram_name="M20K", block_shapes=_shapes(512, 40, 5))
 _WITH_WIDE_M20K = replace(_WITH_M20K, block_shapes=_shapes(512, 40, 2))
-_WITH_M9K = Resources("LE", _FOUR_INPUTS, DELAYS["MAX10"].dsp_bits, ((9, 1 / 2),), "M9K", _shapes(256, 36, 5), None)
-_SERIES_7 = Resources(
-    "LUT", _SIX_INPUTS, DELAYS["Artix7"].dsp_bits, (), "RAMB18", _shapes(512, 36, 5), LutRam(32, 6, 4, 16)
-)
+_WITH_M9K = Resources("LE", _FOUR_INPUTS, DELAYS["MAX10"], ((9, 1 / 2),), "M9K", _shapes(256, 36, 5), None)
+_SERIES_7 = Resources("LUT", _SIX_INPUTS, DELAYS["Artix7"], (), "RAMB18", _shapes(512, 36, 5), LutRam(32, 6, 4, 16))
 
 RESOURCES = {
-    "ECP5": Resources(
-        "LUT4", _FOUR_INPUTS, DELAYS["ECP5"].dsp_bits, (), "EBR", _shapes(512, 36, 5), LutRam(16, 4, 6, 31)
-    ),
+    "ECP5": Resources("LUT4", _FOUR_INPUTS, DELAYS["ECP5"], (), "EBR", _shapes(512, 36, 5), LutRam(16, 4, 6, 31)),
     **dict.fromkeys(("MAX10", "CycloneIV", "Cyclone10LP"), _WITH_M9K),
     **dict.fromkeys(("CycloneV", "ArriaV"), _CYCLONE_V),
     "StratixV": replace(_WITH_M20K, dsp_shares=_CYCLONE_V.dsp_shares),

@@ -25,6 +25,12 @@ class Delays:
     """How much of a cycle an operator may fill. Its dense logic maps to more levels than its parts add up to."""
     shallow_luts: float = 0.0
     """How many levels of each of an operator's cycles are known to keep to the table."""
+    dsp_extra_bits: int = 0
+    """What one operand of a DSP block may have beyond `dsp_bits`."""
+
+    @property
+    def dsp_long_bits(self) -> int:
+        return self.dsp_bits + self.dsp_extra_bits
 
     @property
     def gate(self) -> float:
@@ -56,8 +62,10 @@ class Delays:
     def multiplier(self, a_bits: int, b_bits: int) -> float:
         if min(a_bits, b_bits) <= 3:
             return self.lut + (min(a_bits, b_bits) - 1) * self.adder(a_bits + b_bits)
-        blocks = ceil(a_bits / self.dsp_bits) * ceil(b_bits / self.dsp_bits)
-        return self.dsp + ceil(log(blocks, 2)) * self.adder(a_bits + b_bits)
+        return self.dsp + ceil(log(self.dsp_blocks(a_bits, b_bits), 2)) * self.adder(a_bits + b_bits)
+
+    def dsp_blocks(self, a_bits: int, b_bits: int) -> int:
+        return ceil(min(a_bits, b_bits) / self.dsp_bits) * ceil(max(a_bits, b_bits) / self.dsp_long_bits)
 
     def scaled(self, factor: float) -> Delays:
         names = ("register", "lut", "carry_entry", "carry_bit", "ram_read", "dsp", "dsp_wire", "block_wire")
@@ -67,8 +75,8 @@ class Delays:
 _CYCLONE_IV = Delays(0.75, 0.68, 4, 0.8, 0.066, 3.2, 2.8, 18, 1.6, 0.3)
 _CYCLONE_V = Delays(0.8, 0.75, 6, 1.2, 0.022, 2.4, 2.6, 27, 1.9, 0.3)
 _STRATIX_V = Delays(0.45, 0.38, 6, 0.55, 0.012, 1.5, 1.55, 27, 0.5, 0.15)
-_ARTIX_7 = Delays(0.8, 0.75, 6, 0.95, 0.029, 2.6, 3.2, 18, 1.5, 0.3)
-_KINTEX_7 = Delays(0.46, 0.4, 6, 0.5, 0.014, 1.9, 2.4, 18, 0.9, 0.15)
+_ARTIX_7 = Delays(0.8, 0.75, 6, 0.95, 0.029, 2.6, 3.2, 18, 1.5, 0.3, dsp_extra_bits=7)
+_KINTEX_7 = Delays(0.46, 0.4, 6, 0.5, 0.014, 1.9, 2.4, 18, 0.9, 0.15, dsp_extra_bits=7)
 
 DELAYS = {
     "ECP5": Delays(1.0, 0.92, 4, 1.2, 0.035, 5.0, 5.2, 18, 0.0, 0.9, 0.6, 4.92),

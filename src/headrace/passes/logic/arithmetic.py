@@ -125,7 +125,7 @@ class _Multiplications(_Expander):
                 added, taken = ([b.shift_left(x, at) for at, digit in digits if digit == sign] for sign in (1, -1))
                 return b.binary(Op.SUB, _sum_tree(b, added, width), _sum_tree(b, taken, width))
         sizes = operand_bits(x), operand_bits(y)
-        if max(sizes) <= limb or self.delays.multiplier(*sizes) <= self.budget:
+        if self.delays.dsp_blocks(*sizes) == 1 or self.delays.multiplier(*sizes) <= self.budget:
             return super().copy_pure(node)
         if y.op is Op.CONST:
             negative = signed(y.constant, width) < 0

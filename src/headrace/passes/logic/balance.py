@@ -16,6 +16,7 @@ from headrace.passes.rewrite import Rewriter
 
 _LEVELS = {Op.MUL: 6, Op.CALL: 12, Op.LOAD: 6, Op.ADD: 3, Op.SUB: 3, Op.ULT: 3, Op.SLT: 3}
 _LEVELS_OFF_CHIP = 100
+_OPPOSITE = {Op.SHL: Op.LSHR, Op.LSHR: Op.SHL}
 
 _Term: TypeAlias = tuple[Node, bool]
 """A value, and whether it counts negatively."""
@@ -63,10 +64,18 @@ class Balancer(Rewriter):
     def join(self, root: Node, x: Node, y: Node) -> Node:
         return self.b.pure(root.op, root.width, (x, y), root.attr)
 
+    def masked(self, node: Node) -> Node | None:
+        """Whether a shift leaves anything, as for a sticky bit, is a matter of a mask, which needs no shifter."""
+        shift = node.args[0] if node.op is Op.EQ and node.args[1].op is Op.CONST and not node.args[1].constant else node
+        if shift is node or shift.op not in _OPPOSITE or shift not in self.single_use or shift.args[0].op is Op.CONST:
+            return None
+        b, (value, amount) = self.b, self.values(shift.args)
+        return b.equals(b.binary(Op.AND, value, b.binary(_OPPOSITE[shift.op], b.const(-1, value.width), amount)), 0)
+
     def copy(self, node: Node) -> Node | None:
         if node in self.interior:
             return None
-        made = self.tree(node) if self.family(node) else super().copy(node)
+        made = self.tree(node) if self.family(node) else self.masked(node) or super().copy(node)
         if made:
             _, level = self.time(made)
             if node.op is Op.LOAD and self.is_recurrent(node):

@@ -1,5 +1,7 @@
 """Drops dead code and cuts every operation to the bits that can vary and that something uses."""
 
+from collections.abc import Hashable
+
 from headrace.analysis.demand import NARROWABLE, demanded_bits
 from headrace.analysis.facts import trailing_zeros
 from headrace.analysis.ranges import Ranges
@@ -72,11 +74,14 @@ class _Narrower(Rewriter):
 
     def copy_loop(self, loop: Loop, guard: Node) -> Node:
         self.b.open_loop(self.ranges.hints_of(loop), guard)
-        kept = {}
+        kept, twins = {}, dict[Hashable, Node]()
         for carried in loop.carried:
             if self.computed.get(carried):
-                kept[carried] = self.copy_carried(carried, self.cut(carried.args[0], *self.window(carried)))
-                self.new[carried] = self.widen(carried, kept[carried])
+                initial = self.cut(carried.args[0], *self.window(carried))
+                key = initial, carried.args[1], carried.is_unset, self.window(carried)
+                if key not in twins:
+                    kept[carried] = twins[key] = self.copy_carried(carried, initial)
+                self.new[carried] = self.widen(carried, twins[key])
             else:
                 self.new[carried] = self.b.const(self.ranges[carried].ones, carried.width)
         self.copy_under(self.b.true, loop.body)

@@ -13,8 +13,9 @@ from headrace.ir.conditions import Conditions, literals
 from headrace.ir.design import Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.ir.operands import OPERATOR_OPS
-from headrace.plan.model import Pipeline, Segment
+from headrace.plan.model import Branch, Pipeline, Segment, Update
 from headrace.rtl.boundary import ProbeKind
+from headrace.rtl.lowering.carried import written
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.lowering.handover import Handovers
 from headrace.rtl.lowering.interlocks import Interlocks
@@ -52,8 +53,9 @@ class PipelineHardware:
             if node.op in (Op.WRITE, Op.TRY_WRITE):
                 self._writers[node.pipe].append(plan.schedule.start[node])
         self.units: dict[Node, Lsu] = {}
-        self.latest: dict[Node, Signal] = {}
-        """For each carried value, the register that ends with its last `next`, or its first if the loop is skipped."""
+        self.registers = entry.registers(self.module, self.loop.carried)
+        """Each ends with its value's last `next`, or with the first if the loop is skipped."""
+        self._borrowed = entry.borrowed
         self._results: dict[Node, Register] = {}
         self._writes: dict[Node, tuple[Signal, int]] = {}
         self._bypasses: dict[Node, Wire] = {}
@@ -87,6 +89,9 @@ class PipelineHardware:
         """Close the handshakes, once every value that the outside wants has been asked for."""
         for unit in self.units.values():
             unit.finish()
+        for node, carried in self.registers.items():
+            if node not in self._borrowed:
+                carried.finish()
         room: Signal = HIGH
         for segment in reversed(self.plan.segments):
             for stage in range(segment.last, segment.first - 1, -1):
@@ -134,7 +139,7 @@ class PipelineHardware:
         return any(not conditions.exclusive(each.guard, read.guard) for each in later)
 
     def _start_carried_values(self) -> dict[Node, Register]:
-        registers = {node: self.module.register(node.name or "carried", node.width) for node in self.loop.carried}
+        registers = {node: each.register for node, each in self.registers.items()}
         for node, register in registers.items():
             if self._is_bypassed(node):
                 self._bypasses[node] = self.module.wire(f"{register.name}_now", node.width)
@@ -169,18 +174,29 @@ class PipelineHardware:
         for node, register in registers.items():
             stage, following, tap = self._write_stage(node), node.args[1], self.plan.taps.get(node)
             signal = registers[following] if tap and tap.depth > 1 else self.path.value(following, stage)
-            if node.is_unset:
-                register.write(signal, self.stages[stage].fire)
-            else:
-                loads, first = entry.first(node)
-                incoming = mux(self.stages[stage].valid, signal, first)
-                self.latest[node] = register.write(incoming, loads | self.stages[stage].fire)
+            changes: Signal = HIGH
+            data: Signal | None = signal
+            if not tap:
+                changes, data = written(self._update(node, following), partial(self.path.value, stage=stage))
+            arrival = self.plan.schedule.arrival.get(following, 0.0)
+            self.registers[node].write(self.stages[stage].valid, self.stages[stage].fire & changes, data, arrival)
+            if not node.is_unset and node not in entry.borrowed:
+                self.registers[node].load(*entry.first(node))
             self._results[following], self._writes[following] = register, (signal, stage)
             if node in self._bypasses:  # A stall of the older token holds this one too, so it needs no interlock.
                 self._bypasses[node].drive(mux(self.stages[stage].valid, signal, register))
             else:
                 start, distance = self.plan.schedule.start[node], tap.depth if tap else 1
                 self.interlocks.stall(start, self.interlocks.too_close(start, stage, distance), node.location)
+
+    def _update(self, carried: Node, value: Node, depth: int = 0) -> Update:
+        """A select of the writing stage that may keep the old value becomes the register's enable."""
+        if value is carried:
+            return None
+        if value.op is not Op.SELECT or self.plan.schedule.start.get(value) != self._write_stage(carried) or depth > 2:
+            return value
+        arms = [self._update(carried, arm, depth + 1) for arm in value.args[1:]]
+        return Branch(value.args[0], *arms) if None in arms else value
 
     def _fence(self) -> None:
         """A fence, or a return, waits for the port to take every store. Later loads fetch afresh."""

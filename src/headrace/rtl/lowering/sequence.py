@@ -11,11 +11,11 @@ from functools import partial
 
 from headrace.ir.accesses import is_off_chip, is_ram_load
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Loop, Node, Op
-from headrace.ir.region import backward_slice
 from headrace.plan.lifetimes import loaded_early
 from headrace.plan.model import Pipeline, Sequence, State
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.blocking_accesses import BlockingAccesses
+from headrace.rtl.lowering.carried import written
 from headrace.rtl.lowering.lookahead import Lookahead
 from headrace.rtl.lowering.pipeline import PipelineHardware
 from headrace.rtl.lowering.shared_operators import SharedOperators
@@ -33,7 +33,10 @@ class SequenceHardware:
         self.enter = self.module.named(f"{self.name}_enter", entry.arrives & entry.guard)
         self.start = self.module.wire(f"{self.name}_start", 1)
         carried = plan.loop.carried if plan.loop else []
-        self.carried = {node: self.module.register(node.name or "carried", node.width) for node in carried}
+        self.registers = entry.registers(self.module, carried)
+        """Each ends with its value's last `next` unless it is exported, or with the first if the loop is skipped."""
+        self.carried = {node: each.register for node, each in self.registers.items()}
+        self._lendable = dict(self.registers)
         self.incoming = {node: self.module.wire(f"{node.name or 'carried'}_in", node.width) for node in carried}
         work = (n for n in plan.nodes if n not in plan.floating and n.op not in (Op.LOOP, Op.RESULT, Op.FENCE))
         self._work = by_stage(work, self.schedule)
@@ -53,8 +56,6 @@ class SequenceHardware:
         self.inner: dict[Node | None, PipelineHardware | SequenceHardware] = {}
         self.made: dict[Node, Signal] = {}
         """Each value as it is in the state that makes it."""
-        self.latest: dict[Node, Signal] = {}
-        """For some carried values, the register that ends with the last `next`, or the first if the loop is skipped."""
         self._next_in: dict[Node, Signal] = {}
         self._stable: dict[Node, Signal] = {}
         self._in_state: dict[int, dict[Node, Signal]] = {cycle: {} for cycle in self.states}
@@ -71,6 +72,9 @@ class SequenceHardware:
     def finish(self) -> None:
         for inner in self.inner.values():
             inner.finish()
+        for node, register in self.registers.items():
+            if node not in self.entry.borrowed:
+                register.finish()
         for stage in self.states.values():
             stage.close(HIGH)
         self.resources.fires += [stage.fire for stage in self.states.values()]
@@ -105,7 +109,7 @@ class SequenceHardware:
             return self.entry.stable(node)
         if node.op is Op.RESULT:
             return self.inner[node.loop].result(node.args[0])[0]
-        if is_off_chip(node) or self._left_by_loop(node):
+        if is_off_chip(node) or node in self.plan.registers.held:
             return self.made[node]
         register = self.module.register(f"{node.name or node.op.value}_r", node.width)
         return register.write(self.made[node], self.states[self.schedule.ready[node]].valid)
@@ -124,7 +128,7 @@ class SequenceHardware:
                 return mux(self.entry.nearing, self.entry.value(node), self.stable(node))
             cycle = self.schedule.ready[node]
             source = self.place[node.loop if node.op is Op.RESULT else cycle]
-            if source < barrier or is_off_chip(node) or self._left_by_loop(node):
+            if source < barrier or is_off_chip(node) or node in self.plan.registers.held:
                 return self.stable(node)
             if node.op is Op.RESULT:
                 return self.inner[node.loop].result(node.args[0])[1]
@@ -152,12 +156,15 @@ class SequenceHardware:
             else:
                 assert element.loop
                 needed = arriving(element.loop.guard) if element.loop.guard else HIGH
-                entry = Entry(reach, needed, nearing, arriving, self.stable, self._early_values(element.loop))
+                owners, early = self.plan.registers.owners, self._early_values(element.loop)
+                borrowed = {node: self._lendable[owners[node]] for node in element.loop.carried if node in owners}
+                entry = Entry(reach, needed, nearing, arriving, self.stable, early, borrowed)
                 barrier = barrier if element.loop.guard else position
                 if isinstance(element, Pipeline):
                     self.inner[element.loop] = PipelineHardware(element, self.operators, entry)
                 else:
                     self.inner[element.loop] = SequenceHardware(element, self.operators, self.accesses, entry)
+                self._lendable |= self.inner[element.loop].registers
                 leaves, holds_token = self.inner[element.loop].done, self.inner[element.loop].ending
             lookahead.add(leaves, ~needed)
             nearing = holds_token if barrier == position else holds_token | nearing
@@ -171,15 +178,17 @@ class SequenceHardware:
         again = latch.fire & self.value(loop.repeat, self.last) if loop else ~HIGH
         self.start.drive(self.enter | again)
         self.starting.drive(self.entry.nearing | again)
-        # A register can hold the last `next` as a result, unless the value that it replaces is a result too.
-        exported = backward_slice(self.plan.exports, self.plan.floating) | set(self.plan.exports)
-        kept = {*exported, *(arg for node in exported if node in self.plan.floating for arg in node.args)}
-        for node, register in self.carried.items():
+        for node, register in self.registers.items():
             following, (loads, first) = node.args[1], self.entry.first(node)
             self.incoming[node].drive(mux(latch.valid, self.value(following, self.last), first))
-            register.write(self.incoming[node], loads | (again if node in kept else latch.fire))
-            if node not in kept:
-                self._next_in[following] = self.latest[node] = register
+            if node not in self.entry.borrowed:
+                register.load(loads, first)
+            is_exported = node in self.plan.registers.exported
+            changes, data = written(self.plan.registers.updates[node], partial(self.value, cycle=self.last))
+            arrival = self.schedule.arrival[following] if self.schedule.ready.get(following) == self.last else 0.0
+            register.write(latch.valid, (again if is_exported else latch.fire) & changes, data, arrival)
+            if not is_exported:
+                self._next_in[following] = register.register
         return latch.fire & ~again
 
     def _port(self, access: Node) -> tuple[object, Op, int, int]:
@@ -206,20 +215,15 @@ class SequenceHardware:
         elif node.op is Op.STORE:
             stage.stalls.append(guard & self.resources.withheld(node.access.memory))
             self.resources.write(node.access.memory, unit or 0, operands[0], operands[1], chosen, stage.fire & guard)
+        elif steps := self.plan.folded.get(node):
+            self.made[node] = self.operators.folded_divider(node, unit or 0, steps, stage, operands)
         elif unit is not None:
             self.made[node] = self.operators.operator(node, unit, stage.valid, partial(self.value, cycle=cycle), moves)
         elif node.op is Op.REGISTER:
             self.made[node] = self.module.register(node.name or "fpga_reg", node.width).write(operands[0], stage.fire)
         elif node.op is Op.CALL:
             self.made[node] = self.resources.call(node.operator.name, operands, concat(moves) if moves else None)
+        elif owner := self.plan.registers.held.get(node):
+            self.made[node] = self._lendable[owner].register
         else:
-            self.made[node] = self._left_by_loop(node) or operation(node, operands)
-
-    def _left_by_loop(self, node: Node) -> Signal | None:
-        """A choice between a loop's result and, if it is skipped, the value that it starts from needs no logic."""
-        if node.op is Op.SELECT and node.args[1].op is Op.RESULT and node.args[1].loop in self.inner:
-            condition, result, otherwise = node.args
-            for carried, register in self.inner[result.loop].latest.items() if result.loop.guard is condition else ():
-                if carried.args == (otherwise, result.args[0]):
-                    return register
-        return None
+            self.made[node] = operation(node, operands)

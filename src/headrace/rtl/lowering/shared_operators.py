@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from headrace.ir.nodes import Node, Op
 from headrace.ir.operands import operand_core, operator_kind
+from headrace.rtl.lowering.dividers import FoldedDivider
 from headrace.rtl.lowering.ports import SharedPort, Use
 from headrace.rtl.lowering.process_resources import ProcessResources
-from headrace.rtl.lowering.stage import operation
+from headrace.rtl.lowering.stage import Stage, operation
 from headrace.rtl.netlist import Signal, Wire, any_of, concat, logic
 
 
@@ -29,6 +30,15 @@ class SharedOperators:
         self.step = self.module.wire("step", 1)
         """High when any state of a sequence is left. The operators that states use move on with it."""
         self._operators: dict[tuple[Hashable, int], _Operator] = {}
+        self._dividers: dict[tuple[Hashable, int], FoldedDivider] = {}
+
+    def folded_divider(self, node: Node, unit: int, steps: int, stage: Stage, operands: Sequence[Signal]) -> Signal:
+        """It takes the operands as a state is left, and moves on with each later one."""
+        key = operator_kind(node), unit
+        if key not in self._dividers:
+            self._dividers[key] = FoldedDivider(self.module, operands[0].width, operands[1].width, steps)
+        self._dividers[key].port.uses.append(Use(stage.valid, stage.fire, tuple(operands)))
+        return self._dividers[key].result
 
     def operator(
         self, node: Node, unit: int, chosen: Signal, value: Callable[[Node], Signal], moves: Sequence[Signal]
@@ -46,6 +56,8 @@ class SharedOperators:
 
     def finish(self) -> None:
         self.step.drive(any_of(self.steps))
+        for divider in self._dividers.values():
+            divider.finish(self.step)
         for operator in self._operators.values():
             node, (takes, *rows) = (
                 operator.example,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from headrace.ir.nodes import WIRING_OPS, Node, Op
 from headrace.plan.model import LoopPlan, Schedule
+from headrace.rtl.lowering.carried import CarriedRegister
 from headrace.rtl.netlist import Const, Logic, Module, Signal, any_of, logic
 
 
@@ -67,9 +68,19 @@ class Entry:
     early: Mapping[Node, tuple[Signal, Signal]] = field(default_factory=dict)
     """The first values that are loaded by the state that makes them: when, and with what."""
 
+    borrowed: Mapping[Node, CarriedRegister] = field(default_factory=dict)
+    """The carried values that go on in a register that already holds their first value."""
+
     def first(self, carried: Node) -> tuple[Signal, Signal]:
         """When to load a carried value's register, and with what. The last such cycle counts."""
         return self.early.get(carried) or (self.nearing, self.value(carried.args[0]))
+
+    def registers(self, module: Module, carried: Iterable[Node]) -> dict[Node, CarriedRegister]:
+        """A loop finishes those that it has not borrowed."""
+        return {
+            node: self.borrowed.get(node) or CarriedRegister(module.register(node.name or "carried", node.width))
+            for node in carried
+        }
 
 
 def constant(node: Node) -> Signal:

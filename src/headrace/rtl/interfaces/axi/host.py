@@ -16,7 +16,7 @@ from headrace.rtl.netlist import HIGH, LOW, Const, Signal, is_const, mux
 _WIDEST_BITS = 1024
 _INCREMENTING = Const(1, 2)
 _BUFFERABLE_MODIFIABLE = Const(0b0011, 4)
-_MOST_WRITES = 32
+MOST_WRITES = 32
 
 
 class AxiHost(AnsweredHost):
@@ -26,7 +26,7 @@ class AxiHost(AnsweredHost):
             message = f"this access goes through a port of {port.data_bits} bits, and AXI has at most {_WIDEST_BITS}"
             raise CompileError(use.links[0][0].location, message, "lower its dwidth")
         pins = shell.interface(f"m_axi_gmem{use.number}", InterfaceKind.AXI_HOST)
-        super().__init__(shell, use, pins, _MOST_WRITES if use.order is Order.FREE else REMEMBERED_WRITES)
+        super().__init__(shell, use, pins, MOST_WRITES if use.order is Order.FREE else REMEMBERED_WRITES)
         self.longest_burst = port.max_burst if port.max_burst > 1 else LONGEST_BURST
         self._open_loads = open_loads(shell, use)
         self._read_waits = shell.module.wire(f"{port.name}_holds_writes", 1)

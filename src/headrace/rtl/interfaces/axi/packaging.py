@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from headrace.rtl.interfaces.axi.host import MOST_WRITES
 from headrace.rtl.interfaces.control_word import BITS
 from headrace.rtl.interfaces.description import Interface, InterfaceKind, Pin, Register, Top, clocking_names
 from headrace.rtl.interfaces.templates import render
@@ -74,5 +75,5 @@ def _bus(interface: Interface) -> _Bus:
     parameters |= {"DATA_WIDTH": pins["WDATA"].bits, "ADDR_WIDTH": pins["AWADDR"].bits}
     if is_host:
         parameters |= {"MAX_BURST_LENGTH": 16, "SUPPORTS_NARROW_BURST": 0}
-        parameters |= {"NUM_READ_OUTSTANDING": 32, "NUM_WRITE_OUTSTANDING": 16}
+        parameters |= {"NUM_READ_OUTSTANDING": 32, "NUM_WRITE_OUTSTANDING": MOST_WRITES}
     return _Bus(name, "interface", "aximm", is_host, parameters, pins)
