@@ -10,7 +10,7 @@ import headrace
 
 LAYERS = [
     *("diagnostics", "faults", "bounded", "located_xml", "scratch", "targets", "ir", "frontend", "analysis", "passes"),
-    *("plan", "resources", "schedule", "explore", "rtl", "report", "toolchain", "driver", "cli"),
+    *("plan", "resources", "schedule", "explore", "rtl", "report", "toolchain", "boards", "driver", "cli"),
     *("__init__", "__main__"),
 ]
 READERS = {"rtl", "report"}

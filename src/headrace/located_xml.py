@@ -20,6 +20,12 @@ class Element:
     attributes: dict[str, str]
     location: Location
     children: list[Element] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def body(self) -> str:
+        """The text between its tags."""
+        return "".join(self.pieces)
 
     def all(self, *path: str) -> list[Element]:
         found = [self]
@@ -77,6 +83,7 @@ def read_xml(path: Path, schema: Mapping[str, Sequence[str]]) -> Element:
 
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: open_elements.pop()
+    parser.CharacterDataHandler = lambda text: open_elements[-1].pieces.append(text)
     parser.EntityDeclHandler = refuse_entity
     try:
         parser.Parse(data, True)

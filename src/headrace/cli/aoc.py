@@ -1,7 +1,6 @@
 """`aoc`, the compiler of Intel's FPGA SDK for OpenCL. Each long flag takes one dash or two, and `=` or a space."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from headrace.cli import compiler
@@ -73,6 +72,8 @@ _FLAGS: list[Flag[KernelOptions]] = [
     Flag("-report", Form.SWITCH, setting("show_report"), "print the report"),
     Flag("-board", Form.VALUE, storing("board"), "the board to build for"),
     Flag("-board-package", Form.VALUE, storing("board_package"), "its package"),
+    Flag("-no-bitstream", Form.SWITCH, compiler.skip_bitstream, compiler.NO_BITSTREAM_HELP),
+    Flag("-no-interleaving", Form.VALUE, compiler.stop_interleaving, "give each bank of this memory its own addresses"),
     Flag("-list-boards", Form.SWITCH, setting("list_boards"), "list the boards"),
     Flag("-I -D -U", Form.JOINED, _pass_to_clang, "as for a C compiler"),
     Flag("-L -l", Form.JOINED, lambda o, flag, value: o.link_flags.append(flag + value), "an .aoclib and its folder"),
@@ -109,7 +110,7 @@ _FLAGS: list[Flag[KernelOptions]] = [
         nothing,
     ),
     Flag(
-        "-no-interleaving -opt-arg -const-cache-bytes -num-reorder -bsp-flow -parallel -util",
+        "-opt-arg -const-cache-bytes -num-reorder -bsp-flow -parallel -util",
         Form.VALUE,
         without_effect(),
     ),
@@ -131,9 +132,7 @@ def read_options(words: Sequence[str]) -> KernelOptions:
         print("Board list:", *(f"  {name}\n" for name in board_names(package)), sep="\n")
         raise Finished
     board, remarks = find_board(options.board, package)
-    options.dialect = replace(options.dialect, board=board)
-    if not options.device:
-        options.device, options.reserved = board.device, board.reserved
+    remarks += options.adopt_board(board)
     options.remarks += absence + remarks if options.mode is not Mode.EMULATION else []
     return options
 

@@ -4,12 +4,13 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 from headrace.cli.env import install_tree
 from headrace.cli.flags import Flag, Form, parse, suggestion
 from headrace.diagnostics import NOWHERE, CompileError
-from headrace.toolchain.opencl import check_image, khronos_flags, platform_library
+from headrace.toolchain.opencl import khronos_flags, platform_library
 
 
 def _compile_config(_: Sequence[str]) -> None:
@@ -23,11 +24,8 @@ def _library_flags() -> list[str]:
     return [f"-L{folder}", f"-Wl,-rpath,{folder}", "-Wl,--no-as-needed", "-lOpenCL"]
 
 
-def _program(words: Sequence[str]) -> None:
-    if len(words) != 2:
-        raise CompileError(NOWHERE, "aocl program takes a device and an .aocx", "as in: aocl program acl0 kernels.aocx")
-    check_image(Path(words[1]))
-    print("Program succeed. No board is driven: the host runs the image that it loads.")
+def _on_board(command: str, **settings: bool) -> Callable[[Sequence[str]], None]:
+    return lambda words: getattr(import_module("headrace.cli.boards"), command)(words, **settings)
 
 
 def _profile(words: Sequence[str]) -> None:
@@ -63,10 +61,6 @@ def _version(_: Sequence[str]) -> None:
     print(f"aocl {SDK_VERSION} (Headrace)")
 
 
-def _diagnose(_: Sequence[str]) -> None:
-    print(f"Device Name:\nacl0\n\nAn emulator and a simulator, in {platform_library()}\n\nDIAGNOSTIC_PASSED")
-
-
 @dataclass
 class _Library:
     inputs: list[Path] = field(default_factory=list)
@@ -93,15 +87,18 @@ _COMMANDS: dict[str, tuple[Callable[[Sequence[str]], None], str]] = {
     "link-config": (lambda _: print(shlex.join(_library_flags())), "print the flags that link it"),
     "ldflags": (lambda _: print(shlex.join(_library_flags()[:-1])), "only the folders"),
     "ldlibs": (lambda _: print(_library_flags()[-1]), "only the library"),
-    "program": (_program, "check an .aocx"),
+    "program": (_on_board("program"), "load an image's bitstream into the board"),
+    "flash": (_on_board("program", to_flash=True), "write it to the board's flash, to be loaded at power-up"),
+    "simulate": (_on_board("simulate"), "simulate an image's board, and print its link"),
     "library": (_library, "package RTL for kernels to call"),
     "profile": (_profile, "run a host, write profile.json and show the hardware's counters"),
     "report": (_report, "show an image's report, with what its last simulation measured"),
     "binedit": (_binedit, "list, read and write the sections of an .aocx"),
-    "diagnose": (_diagnose, "check that the platform builds"),
+    "diagnose": (_on_board("diagnose"), "reset the board's kernels, and test its link and its memory"),
+    "list-devices": (_on_board("diagnose", tests=False), "show the board's design, and which kernels are running"),
     "version": (_version, "show the version"),
 }
-_SYNONYMS = {"cflags": "compile-config", "linkflags": "link-config", "list-devices": "diagnose", "flash": "program"}
+_SYNONYMS = {"cflags": "compile-config", "linkflags": "link-config"}
 
 
 def main(words: Sequence[str]) -> None:

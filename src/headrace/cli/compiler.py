@@ -172,6 +172,15 @@ def set_dsp_mode(options: Options, spelling: str, value: str) -> None:
     options.dsp_mode = DspMode(choose(spelling, value, tuple(DspMode)))
 
 
+def skip_bitstream(options: Options, *_: str) -> None:
+    options.makes_bitstream = False
+
+
+def stop_interleaving(options: Options, _: str, memory: str) -> None:
+    options.not_interleaved.append(memory or "default")
+
+
+NO_BITSTREAM_HELP = "build all for the board but its bitstream, so that the host simulates it"
 BUDGET_HELP = "the fastest design within a share of the part (25%) or counts (dsps=128,rams=40,luts=20000)"
 DSP_MODE_HELP = "default, prefer-dsp (which flushes subnormal floats) or prefer-softlogic"
 

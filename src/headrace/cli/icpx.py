@@ -47,8 +47,11 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-fsycl-targets -sycl-std", Form.VALUE, nothing),
     Flag("-Xsemulator", Form.SWITCH, choosing(Mode.EMULATION), "run kernels as native code (the default)"),
     Flag("-Xssimulation", Form.SWITCH, choosing(Mode.SIMULATION), "run kernels as Verilog"),
-    Flag("-Xshardware", Form.SWITCH, choosing(Mode.HARDWARE), "the same, with a notice that no board is driven"),
+    Flag("-Xshardware", Form.SWITCH, choosing(Mode.HARDWARE), "run kernels on the board, or else as Verilog"),
     Flag("-Xstarget -Xsdevice -Xsboard", Form.VALUE, storing("device"), "an FPGA family, part or board"),
+    Flag("-Xsboard-package", Form.VALUE, storing("board_package"), "the board's support package"),
+    Flag("-Xsno-bitstream", Form.SWITCH, compiler.skip_bitstream, compiler.NO_BITSTREAM_HELP),
+    Flag("-Xsno-interleaving", Form.OPTIONAL, compiler.stop_interleaving),
     Flag("-march", Form.VALUE, _set_march, "an FPGA family, or the host's processor"),
     Flag("-Xsclock", Form.VALUE, compiler.set_clock, "the clock to meet, such as 240MHz or 4ns"),
     Flag("-fsycl-link", Form.OPTIONAL, _set_link, "early: RTL and report; image: an archive for a host-only link"),
@@ -70,8 +73,8 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-Xsv", Form.SWITCH, setting("verbose")),
     Flag("-reuse-exe", Form.VALUE, setting("reuse_hardware"), "keep the hardware if only host code has changed"),
     Flag(
-        "-Xsparallel -Xshyper-optimized-handshaking -Xsoptimize -Xsno-interleaving -Xsbsp-flow "
-        "-Xsread-only-cache-size -Xssfc-exit-fifo-type -Xsnum-reorder -Xsuse-2xclock -Xsopt-arg -Xsboard-package "
+        "-Xsparallel -Xshyper-optimized-handshaking -Xsoptimize -Xsbsp-flow "
+        "-Xsread-only-cache-size -Xssfc-exit-fifo-type -Xsnum-reorder -Xsuse-2xclock -Xsopt-arg "
         "-Xsglobal-ring -Xsforce-single-store-ring -Xsauto-pipeline -Xsfast-compile -Xshigh-effort "
         "-Xstiming-failure-mode "
         "-Xsno-accessor-aliasing -Xsdont-error-if-large-area-est -Xsno-hardware-kernel-invocation-queue",
@@ -82,7 +85,9 @@ _FLAGS: list[Flag[Options]] = [
 
 
 def read_options(words: Sequence[str]) -> Options:
-    return read_command("icpx", SYCL, _FLAGS, _unpack_device_flags(expand_response_files(words)))
+    options = read_command("icpx", SYCL, _FLAGS, _unpack_device_flags(expand_response_files(words)))
+    options.remarks += options.find_board()
+    return options
 
 
 def main(words: Sequence[str]) -> None:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from headrace.ir.accesses import extent, is_off_chip
 from headrace.ir.design import Design, Port
+from headrace.ir.nodes import Loop, walk
+from headrace.targets.board_model import Board
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Dialect:
     """Whether each kernel is a design of its own, and may call into files that hold no kernel."""
     fast_floats: bool = False
     """Whether `-fp-model=fast` is the default."""
+    board: Board | None = None
 
     def default_port(self) -> Port:
         if self.components:
@@ -24,7 +28,26 @@ class Dialect:
         return Port("avm_mem_gmem0_0_port_0_0_rw", 512, 64, latency=100, max_burst=16)
 
     def fit_ports(self, design: Design) -> None:
-        """Only a dialect that has a board changes what the source declares."""
+        """Gives each port the shape of the board's memory, whatever the source declares."""
+        if not self.board:
+            return
+        for port in design.ports:
+            memory = self.board.memory_of(port.space)
+            port.data_bits, port.max_burst = memory.port_shape(_demand_bits(design, port))
+            port.latency, port.fixed_latency, port.waitrequest = memory.latency, False, True
+            if self.board.open:
+                port.address_bits = self.board.open.memory.address_bits
+
+
+def _demand_bits(design: Design, port: Port) -> int:
+    """What the loops of all processes would move in a cycle, as far as their own accesses show."""
+
+    def in_loop(loop: Loop) -> int:
+        accesses = (node for node in loop.body if is_off_chip(node) and node.access.space is port)
+        return 8 * sum(map(extent, accesses)) * (loop.asked.unroll or 1)
+
+    loops = ([node for node in walk(each.body) if isinstance(node, Loop)] for each in design.processes)
+    return sum(max((in_loop(loop) for loop in own if not loop.hints.calls), default=0) for own in loops)
 
 
 HLS = Dialect("hls", ("__INTELFPGA_COMPILER__=241",), ("HLS_X86",), "HLS_SYNTHESIS", "Arria10", components=True)

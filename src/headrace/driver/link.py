@@ -36,6 +36,7 @@ class _Link:
         names = {kernel.name for unit in units for kernel in unit.kernels}
         if names and not options.mode_chosen:
             _follow_objects(units, options)
+            self.log.say(options.find_board())
         if options.mode is Mode.EMULATION and options.product is Product.PROJECT and not options.hardware_only:
             options.product = Product.PROGRAM
         _check_kernels_found(names, options)
@@ -102,7 +103,7 @@ class _Link:
         return [*objects, *_group(archives)]
 
     def _build_hardware(self, units: Sequence[DeviceModule]) -> list[str]:
-        """Writes the projects, and returns what to link in order to simulate them."""
+        """Writes the projects, and returns what to link in order to run them."""
         from headrace.driver import reuse
         from headrace.driver.designs import import_designs
 
@@ -114,6 +115,7 @@ class _Link:
             self.log.say([remark(NOWHERE, f"the kernels have not changed, so {options.project} is used again")])
             return simulation
 
+        from headrace.driver.boards import build_device
         from headrace.driver.projects import build_projects
 
         projects = build_projects(designs, options, self.scratch, self.log, units)
@@ -121,7 +123,7 @@ class _Link:
         if not simulated:
             return []
         try:
-            simulation = projects[0].build_simulation(options, self.log)
+            simulation = build_device(projects[0], options, self.log)
         except CompileError:
             self._install()  # the RTL and the report are of use without a simulator
             raise

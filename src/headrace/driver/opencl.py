@@ -19,10 +19,11 @@ from headrace.frontend.opencl.program import Program, link_program
 from headrace.frontend.opencl.translate import translate
 from headrace.frontend.source.debug_types import identifier
 from headrace.frontend.units import DeviceModule, decode_units, encode_unit
-from headrace.ir.design import Design, Port
+from headrace.ir.design import Design
 from headrace.ir.directives import Attributes
 from headrace.ir.requests import Cause
-from headrace.targets.boards import Board, find_board
+from headrace.targets.board_model import Board
+from headrace.targets.boards import find_board
 from headrace.toolchain.cache import cached
 from headrace.toolchain.opencl import IMAGE_LIMIT_BYTES, compile_modules, write_image
 
@@ -35,17 +36,8 @@ _EMULATOR_CALLS = "define void @hr_run_work_group() {\n  ret void\n}\n"
 class OpenCL(Dialect):
     board: Board = field(default_factory=lambda: find_board("", None)[0])
 
-    def default_port(self) -> Port:
-        memory = self.board.memories[0]
-        return replace(
-            super().default_port(), data_bits=memory.data_bits, latency=memory.latency, max_burst=memory.max_burst
-        )
-
     def fit_ports(self, design: Design) -> None:
-        """Gives the port of each `buffer_location` the shape of the board's memory."""
-        for port in design.ports:
-            memory = self.board.memories[port.space or 0]
-            port.data_bits, port.max_burst, port.latency = memory.data_bits, memory.max_burst, memory.latency
+        super().fit_ports(design)
         names = [memory.name for memory in self.board.memories]
         for index, request in enumerate(design.requests):
             if Attributes.of(request.directive).buffer_location not in (None, *names):
@@ -57,7 +49,6 @@ class KernelOptions(Options):
     dialect: OpenCL = field(default_factory=lambda: OpenCL("opencl", (), (), "", "", components=False))
     mode: Mode = Mode.HARDWARE
     board: str = ""
-    board_package: str = ""
     depth_model: str = "default"
     show_report: bool = False
     list_boards: bool = False
@@ -165,6 +156,7 @@ def _emulate(program: Program, linked: list[DeviceModule], options: KernelOption
 
 
 def _synthesise(program: Program, linked: list[DeviceModule], options: KernelOptions, output: Path, log: Log) -> None:
+    from headrace.driver.boards import build_device
     from headrace.driver.designs import import_designs
     from headrace.driver.projects import build_projects
 
@@ -175,7 +167,8 @@ def _synthesise(program: Program, linked: list[DeviceModule], options: KernelOpt
     built = {project.folder: project.destination}
     try:
         if options.product is Product.PROGRAM:
-            write_image(_tables(program, options), project.build_simulation(options, log, SIMULATOR), output)
+            signatures = {each.symbol: kernel for kernel in program.kernels for each in kernel.sources(program.suffix)}
+            write_image(_tables(program, options), build_device(project, options, log, SIMULATOR, signatures), output)
         built[output] = options.program
     finally:  # the RTL and the report are of use without a simulator
         log.say(install(built))
@@ -194,8 +187,9 @@ def _tables(program: Program, options: KernelOptions) -> str:
 
 
 def _remarks(program: Program, board: Board) -> Iterator[Diagnostic]:
+    names = {channel.name for channel in board.channels or ()}
     for channel in program.channels:
-        if channel.outside and board.channels is not None and channel.outside.name not in board.channels:
+        if channel.outside and board.channels is not None and channel.outside.name not in names:
             yield remark(NOWHERE, f"the board has no I/O channel '{channel.outside.name}'; the design has its ports")
 
 

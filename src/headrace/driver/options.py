@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from headrace.diagnostics import Diagnostic
+from headrace.diagnostics import NOWHERE, Diagnostic, remark
 from headrace.driver.dialects import Dialect
 from headrace.driver.request import Request
 from headrace.frontend.operators import Flush
 from headrace.frontend.units import DeviceModule
 from headrace.ir.design import Design
 from headrace.targets.area import Area
+from headrace.targets.board_model import Board
+from headrace.targets.boards import find_sycl_board
 from headrace.targets.budget import Budget, parse_budget
 from headrace.targets.buses import Bus
-from headrace.targets.devices import find_target
+from headrace.targets.devices import family_named, find_target
 from headrace.targets.dsp import DspMode
 from headrace.targets.target import Target
 
@@ -69,6 +71,12 @@ class Options:
     device: str = ""
     reserved: Area = field(default_factory=Area)
     """What the board takes of the device."""
+    board_package: str = ""
+    not_interleaved: list[str] = field(default_factory=list)
+    """Memories of the board, by name."""
+    makes_bitstream: bool = True
+    drives_board: bool = True
+    """Whether a build for a board's hardware is more than a simulation."""
     clock: str | None = None
     budget: str = ""
     """As a flag spelt it. If none did, HEADRACE_BUDGET counts."""
@@ -107,8 +115,39 @@ class Options:
         return self.request.words if self.request else ()
 
     @property
+    def is_on_board(self) -> bool:
+        """Whether the dialect has a board, and no flag names another family."""
+        return self.dialect.board is not None and not family_named(self.device)
+
+    def find_board(self) -> list[Diagnostic]:
+        """Takes the one that `device` names, if it does."""
+        if self.dialect.components or self.dialect.board:
+            return []
+        board, remarks = find_sycl_board(self.device, self.board_package)
+        return remarks + self.adopt_board(board) if self.mode is not Mode.EMULATION else []
+
+    def adopt_board(self, board: Board | None) -> list[Diagnostic]:
+        remarks = []
+        for name in self.not_interleaved:
+            before, board = board, board and board.without_interleaving(name)
+            if (
+                not board
+                or not before
+                or [m.interleaved_bytes for m in board.memories] == [m.interleaved_bytes for m in before.memories]
+            ):
+                remarks.append(
+                    remark(NOWHERE, f"no-interleaving has no effect: no memory '{name}' has interleaved banks")
+                )
+        self.dialect = replace(self.dialect, board=board)
+        if board and self.is_on_board:
+            self.reserved = board.reserved
+        return remarks
+
+    @property
     def target(self) -> Target:
-        target = find_target(self.device or self.dialect.default_device, self.clock)
+        board = self.dialect.board if self.is_on_board else None
+        clock = self.clock or (f"{board.open.clock_mhz}" if board and board.open else None)
+        target = find_target(board.device if board else self.device or self.dialect.default_device, clock)
         return replace(target, reserved=self.reserved, dsp_mode=self.dsp_mode, budget=self._budget)
 
     @property

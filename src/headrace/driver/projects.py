@@ -41,7 +41,7 @@ class Project:
             place, rtl = _rtl_folder(hardware), hardware.files | _library_files(hardware)
             portable = rtl
             with suppress(CompileError):  # Quartus reads the VHDL itself, and a simulation gives the reason.
-                portable = hardware.files | _without_vhdl(hardware)
+                portable = hardware.files | without_vhdl(hardware)
             handoff = handoff_files(hardware.top, rtl, portable)
             write_files(self.folder / place, rtl | portable | hardware.top.files | handoff)
             if hardware.top.bus is Bus.AVALON:
@@ -57,7 +57,7 @@ class Project:
         models = []
         for hardware in self.hardwares:
             place = self.folder / _rtl_folder(hardware)
-            libraries = [place / name for name in _without_vhdl(hardware)]
+            libraries = [place / name for name in without_vhdl(hardware)]
             models.append(Model(hardware.top, [place / name for name in hardware.files], libraries))
         with log.step("building the simulation"):
             notice = options.mode is Mode.HARDWARE
@@ -113,7 +113,7 @@ def _rtl_folder(hardware: Hardware) -> Path:
     return Path("components", hardware.design.name) if hardware.design.interface == "hls" else Path()
 
 
-def _without_vhdl(hardware: Hardware) -> dict[str, str]:
+def without_vhdl(hardware: Hardware) -> dict[str, str]:
     """The libraries' files, for tools that read only Verilog."""
     files = {name: text for name, text in _library_files(hardware).items() if not is_vhdl(name)}
     if verilog := stand_ins(hardware.design.library_functions.values()):

@@ -61,6 +61,7 @@ class Rebuild:
             options = self._read_options(command.request)
         options.request = options.choices = None
         options.dependency_flags = []
+        options.drives_board = False
         options.run_quartus = options.waveforms = options.reuse_hardware = options.project_per_kernel = False
         if isinstance(options, opencl.KernelOptions):
             options.show_report = False

@@ -23,6 +23,7 @@ def fingerprint(designs: Sequence[Design], options: Options) -> str:
     compiler = [(path.name, path.stat().st_mtime_ns) for path in files]
     settings = [options.target, options.mode, options.waveforms, options.seed, options.project.absolute()]
     settings += [options.counters, options.bus, options.choices and read_choices(options.choices)]
+    settings += [options.makes_bitstream, options.dialect.board]
     printed = [(print_design(design, locations=True), design.library_functions) for design in designs]
     return hashlib.sha256(os.fsencode(repr((compiler, settings, printed)))).hexdigest()
 

@@ -10,7 +10,7 @@ from headrace.targets.parts import FAMILIES, available, capacity
 from headrace.targets.target import Target
 
 _COSTLIEST_LINES = 3
-_ADVICE = {
+ADVICE = {
     "luts": "unroll less, raise a loop's II so that its operators are shared, or name a larger part",
     "registers": "unroll less, keep large arrays in RAM, lower the clock, or name a larger part",
     "dsps": "unroll less, raise a loop's II so that its multipliers are shared, or name a larger part",
@@ -32,16 +32,20 @@ def part_warnings(target: Target) -> Iterator[Diagnostic]:
 def fit_warnings(plan: DesignPlan) -> Iterator[Diagnostic]:
     resources, used, free = RESOURCES[plan.target.family], plan.total_area, available(plan.target)
     names = (f"{resources.lut_name}s", "registers", "DSP blocks", f"{resources.block_ram_name} blocks")
-    for (kind, advice), name in zip(_ADVICE.items(), names, strict=True):
+    for (kind, advice), name in zip(ADVICE.items(), names, strict=True):
         needed, left = round(getattr(used, kind)), round(getattr(free, kind))
         if needed > left:
-            lines = Counter[Location]()
-            for item in plan.area:
-                if item.location.user.line:
-                    lines[Location(item.location.user.file, item.location.user.line)] += getattr(item.area, kind)
-            costliest = [(line, round(cost)) for line, cost in lines.most_common(_COSTLIEST_LINES) if cost >= 1]
             has = "has" if left == getattr(capacity(plan.target), kind) else "on this board leaves"
             message = f"'{plan.design.name}' will not fit: it needs about {needed:,} {name}"
             message += f", and {plan.target.part} {has} {left:,}"
-            notes = tuple(note(line, f"{cost:,} {name} are here") for line, cost in costliest)
-            yield Diagnostic("warning", NOWHERE, message, advice, notes)
+            yield Diagnostic("warning", NOWHERE, message, advice, costliest_lines(plan, kind, name))
+
+
+def costliest_lines(plan: DesignPlan, kind: str, name: str) -> tuple[Diagnostic, ...]:
+    """`kind` is a field of Area, and `name` what users call it."""
+    lines = Counter[Location]()
+    for item in plan.area:
+        if item.location.user.line:
+            lines[Location(item.location.user.file, item.location.user.line)] += getattr(item.area, kind)
+    costliest = [(line, round(cost)) for line, cost in lines.most_common(_COSTLIEST_LINES) if cost >= 1]
+    return tuple(note(line, f"{cost:,} {name} are here") for line, cost in costliest)

@@ -1,21 +1,31 @@
 // The memory that kernels may touch, so that a simulation can report an access outside it.
+#include <algorithm>
 #include <cstdlib>
+#include <utility>
 
+#include "arena.hpp"
 #include "host.hpp"
 
 namespace headrace {
 namespace {
 
-constexpr size_t kLeastAlignment = 1024;
+constexpr size_t kLeastAlignment = Arena::kGrain;
 
 struct Allocations {
   struct Owned {
     hr_allocation allocation;
-    void *block;
+    void *block;  // null if it is in the arena
   };
   std::map<uintptr_t, Owned> owned;
   std::vector<hr_allocation> exposed;  // these may overlap
   std::map<std::string, void *> variables;
+  Arena arena;
+  std::map<std::pair<void *, size_t>, uintptr_t> lodgings;  // in the arena, of allocations that lie outside it
+
+  void give_up_lodging(const hr_allocation &allocation) {
+    if (const auto lodging = lodgings.extract({allocation.base, allocation.bytes}))
+      arena.give_back(lodging.mapped(), allocation.bytes);
+  }
 };
 
 bool contains(const hr_allocation &allocation, uintptr_t address) {
@@ -40,6 +50,25 @@ bool Runtime::find_allocation(uint64_t address, hr_allocation &found) {
   return largest;
 }
 
+void Runtime::allocate_for_board(uint64_t memory_bytes) { lasting<Allocations>().arena.open(memory_bytes); }
+
+std::vector<hr_allocation> Runtime::allocations_at_home() {
+  std::vector<hr_allocation> found;
+  for (const auto &[base, owned] : lasting<Allocations>().owned)
+    if (!owned.block) found.push_back(owned.allocation);
+  return found;
+}
+
+uint64_t Runtime::place_on_board(const hr_allocation &allocation) {
+  Allocations &all = lasting<Allocations>();
+  const auto owned = all.owned.find(reinterpret_cast<uintptr_t>(allocation.base));
+  if (owned != all.owned.end() && !owned->second.block) return owned->first;
+  const std::pair key(allocation.base, allocation.bytes);
+  if (all.lodgings.count(key)) return all.lodgings[key];
+  const uintptr_t lodging = all.arena.take(allocation.bytes, kLeastAlignment);
+  return lodging ? all.lodgings[key] = lodging : 0;
+}
+
 }  // namespace headrace
 
 using headrace::Allocations;
@@ -52,21 +81,27 @@ void hr_register_variable(void *address, const char *symbol) {
 void *hr_allocate(size_t bytes, size_t alignment, int kind) {
   alignment = std::max(alignment, headrace::kLeastAlignment);
   if (bytes > SIZE_MAX / 4 || alignment > SIZE_MAX / 4) return nullptr;
+  headrace::Lock lock;
+  Allocations &all = headrace::lasting<Allocations>();
+  if (const uintptr_t home = all.arena.take(bytes, alignment)) {
+    all.owned[home] = {{reinterpret_cast<void *>(home), bytes, kind}, nullptr};
+    return std::memset(reinterpret_cast<void *>(home), 0, headrace::Arena::padded(bytes));
+  }
   void *block = std::calloc(bytes + 2 * alignment, 1);  // unlike memset, this leaves large blocks untouched
   if (!block) return nullptr;
   const uintptr_t base = (reinterpret_cast<uintptr_t>(block) + alignment - 1) / alignment * alignment;
-  headrace::Lock lock;
-  headrace::lasting<Allocations>().owned[base] = {{reinterpret_cast<void *>(base), bytes, kind}, block};
+  all.owned[base] = {{reinterpret_cast<void *>(base), bytes, kind}, block};
   return reinterpret_cast<void *>(base);
 }
 
 int hr_free(void *base) {
   headrace::Lock lock;
-  auto &owned = headrace::lasting<Allocations>().owned;
-  const auto found = owned.find(reinterpret_cast<uintptr_t>(base));
-  if (found == owned.end()) return 0;
-  std::free(found->second.block);
-  owned.erase(found);
+  Allocations &all = headrace::lasting<Allocations>();
+  const auto found = all.owned.extract(reinterpret_cast<uintptr_t>(base));
+  if (!found) return 0;
+  const auto &[allocation, block] = found.mapped();
+  block ? all.give_up_lodging(allocation) : all.arena.give_back(found.key(), allocation.bytes);
+  std::free(block);
   return 1;
 }
 
@@ -83,8 +118,10 @@ void hr_conceal(void *base) {
   for (hr_allocation &allocation : exposed)
     if (allocation.base == base && (!smallest || allocation.bytes < smallest->bytes)) smallest = &allocation;
   if (!smallest) return;
-  *smallest = exposed.back();
+  const hr_allocation ended = std::exchange(*smallest, exposed.back());
   exposed.pop_back();
+  auto is_same = [&](const hr_allocation &other) { return other.base == base && other.bytes == ended.bytes; };
+  if (std::none_of(exposed.begin(), exposed.end(), is_same)) headrace::lasting<Allocations>().give_up_lodging(ended);
 }
 
 int hr_find_allocation(const void *address, hr_allocation *found) {

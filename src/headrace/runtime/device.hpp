@@ -1,4 +1,4 @@
-// What the runtime and a device, emulated or simulated, ask of each other.
+// What the runtime and a device, be it emulated, simulated or a board, ask of each other.
 //
 // Every call in either direction is made with the runtime's lock held. A device needs no symbol of the runtime
 // other than hr_attach_device, so a design in a shared object can hand its Device to whoever loaded it.
@@ -14,6 +14,9 @@ namespace headrace {
 
 // A pipe between two processes holds its declared depth, and at least this many words.
 constexpr uint32_t kMinimumPipeDepth = 2;
+
+// What a kernel on a board takes for an address is, modulo this, its place in the board's memory.
+constexpr uint64_t kBoardAlignment = uint64_t{1} << 40;
 
 // One call of a kernel. It stays valid until Host::complete.
 struct Launch {
@@ -71,6 +74,15 @@ class Host {
   virtual bool find_allocation(uint64_t address, hr_allocation &found) = 0;
   // Prints the text as it is, finishes every device and exits with status 1.
   [[noreturn]] virtual void fail(const std::string &message) = 0;
+
+  // Stored images know the functions above by their order. Those below are for boards.
+  // From now on an allocation is at home on the board, if there is room: kernels can use the host's own pointers to it.
+  virtual void allocate_for_board(uint64_t memory_bytes) = 0;
+  virtual std::vector<hr_allocation> allocations_at_home() = 0;
+  // What kernels must be given for the allocation's base, from now until it is freed. 0 if the board has no room.
+  virtual uint64_t place_on_board(const hr_allocation &allocation) = 0;
+  // Prints the error, and makes hr_device_fault return it. The device must still complete every launch.
+  virtual void lose_device(const std::string &message) = 0;
 
  protected:
   ~Host() = default;

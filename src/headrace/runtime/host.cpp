@@ -99,6 +99,7 @@ bool Runtime::step_devices(const HostWait &wait) {
 }
 
 bool Runtime::step(const HostWait &wait, bool polling) {
+  if (fault() && wait.pipe) fail("headrace: error: the host reads a pipe of the board that has failed");
   const bool moved = step_devices(wait);
   DeadlockDiagnosis &diagnosis = lasting<DeadlockDiagnosis>();
   if (lasting<Emulator>().quiet() && !wait.over() && diagnosis.can_presume()) {
@@ -216,7 +217,18 @@ void Runtime::fail(const std::string &message) {
   _exit(1);  // the user's destructors might wait for the kernels again
 }
 
+void Runtime::lose_device(const std::string &message) {
+  std::fflush(nullptr);
+  std::fprintf(stderr, "headrace: error: %s\n", message.c_str());
+  if (fault_.empty()) fault_ = message;
+}
+
 }  // namespace headrace
+
+const char *hr_device_fault(void) {
+  headrace::Lock lock;
+  return headrace::host().fault();
+}
 
 void hr_attach_device(headrace::Device *device) {
   headrace::Lock lock;

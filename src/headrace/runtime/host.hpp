@@ -50,6 +50,11 @@ class Runtime final : public Host {
   void *variable(const char *symbol) override;
   bool find_allocation(uint64_t address, hr_allocation &found) override;
   [[noreturn]] void fail(const std::string &message) override;
+  void allocate_for_board(uint64_t memory_bytes) override;
+  std::vector<hr_allocation> allocations_at_home() override;
+  uint64_t place_on_board(const hr_allocation &allocation) override;
+  void lose_device(const std::string &message) override;
+  const char *fault() const { return fault_.empty() ? nullptr : fault_.c_str(); }
 
  private:
   struct Waiter {
@@ -69,6 +74,7 @@ class Runtime final : public Host {
   std::vector<Waiter> waiters_;
   int busy_host_tasks_ = 0;  // that are not waiting in the runtime
   long exiting_thread_ = 0;
+  std::string fault_;
 };
 
 inline Runtime &host() { return lasting<Runtime>(); }

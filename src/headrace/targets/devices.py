@@ -4,6 +4,7 @@ import re
 from difflib import get_close_matches
 
 from headrace.diagnostics import NOWHERE, CompileError
+from headrace.targets.open_boards import open_board
 from headrace.targets.parts import BOARD_PARTS, FAMILIES, Family
 from headrace.targets.target import Target
 
@@ -56,6 +57,8 @@ def family_named(name: str) -> Family | None:
 def _find_device(device: str) -> tuple[Family, str | None]:
     if family := family_named(device):
         return family, family.default_part
+    if known := open_board(device):
+        return FAMILIES["ECP5"], known.part
     board = device.lower().rpartition("/")[2]
     name = _BOARD_VARIANT.fullmatch(re.sub(r"[^a-z0-9]", "", board.rpartition(":")[2]))
     spelling = re.sub(r"[\s\"']", "", _BOARDS.get(name[1], device) if name else device).upper()

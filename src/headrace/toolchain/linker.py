@@ -1,7 +1,7 @@
 """The system's linker and binary tools. Users mix in objects from g++, so g++ links everything."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError
@@ -22,6 +22,16 @@ def combine(arguments: Sequence[str | Path], output: Path) -> None:
 
 def archive(objects: Sequence[Path], output: Path) -> None:
     _run(["ar", "qcsD", output, *objects], "cannot make the archive")
+
+
+def package(sections: Mapping[str, bytes], output: Path) -> None:
+    """An ELF file of named sections. `output` is in a scratch folder."""
+    flags = []
+    for index, (name, data) in enumerate(sections.items()):
+        output.with_suffix(f".{index}").write_bytes(data)
+        flags.append(f"--add-section={name}={output.with_suffix(f'.{index}')}")
+    _run(["as", "--32", "/dev/null", "-o", output], "cannot make the package")
+    _run(["objcopy", *flags, output], "cannot make the package")
 
 
 def take_section(object_file: Path, section: str) -> bytes:

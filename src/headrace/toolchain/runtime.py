@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from headrace.diagnostics import NOWHERE, CompileError
@@ -9,6 +10,7 @@ from headrace.toolchain.cache import cached
 
 INCLUDE_DIR = Path(__file__).parent.parent / "include"
 RUNTIME_DIR = Path(__file__).parent.parent / "runtime"
+_BOARD_DIR = RUNTIME_DIR / "board"
 LINK_FLAGS = ("-pthread", "-Wl,--wrap=nanosleep,--wrap=usleep,--wrap=sleep")
 _COMPILE_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-pthread")
 
@@ -21,6 +23,34 @@ def runtime_library() -> Path:
 def simulation_library() -> Path:
     """The simulated device. It precedes `runtime_library` on a link line."""
     return _library("headrace_simulation", RUNTIME_DIR / "simulation")
+
+
+def board_library() -> Path:
+    """The device that drives a board. It too precedes `runtime_library`."""
+    return _library("headrace_board", _BOARD_DIR)
+
+
+def board_tables(source: str, blobs: Mapping[str, bytes]) -> Path:
+    """An object of the C++ that describes a design to that library. `blobs` are the files that it includes."""
+
+    def build(into: Path) -> None:
+        for name, data in blobs.items():
+            (into / name).write_bytes(data)
+        _run(["g++", *_COMPILE_FLAGS, f"-I{_BOARD_DIR}", "-c", "-xc++", "-", "-o", "tables.o"], into, source)
+        for name in blobs:
+            (into / name).unlink()
+
+    return cached("board-tables", [source, _BOARD_DIR / "tables.hpp", *blobs.values()], build) / "tables.o"
+
+
+def board_probe() -> Path:
+    """The program behind `aocl diagnose`."""
+    source, library = _BOARD_DIR / "probe" / "main.cpp", board_library()
+
+    def build(into: Path) -> None:
+        _run(["g++", *_COMPILE_FLAGS, f"-I{_BOARD_DIR}", str(source), str(library), "-ldl", "-o", "probe"], into)
+
+    return cached("board-probe", [source, library], build) / "probe"
 
 
 def _library(name: str, folder: Path) -> Path:

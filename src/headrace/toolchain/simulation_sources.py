@@ -1,5 +1,6 @@
 """The two small texts that join a design's Verilog to the simulator: a wrapper module and its tables in C++."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 
@@ -78,7 +79,7 @@ static void *locate({model} &top, int index) {{
 
 static Model *create(const Design &design) {{ return new Harness<{model}>(design, locate); }}
 
-static constexpr Design design = {{{_initialiser(settings, pins)[1:-1]}, create, {_initialiser(tables, pins)}}};
+static constexpr Design design = {{{initialiser(settings, pins)[1:-1]}, create, {initialiser(tables, pins)}}};
 
 {entry}
 
@@ -93,7 +94,8 @@ def _pins(top: Top) -> dict[Pin, int]:
     return {pin: index for index, pin in enumerate(pins, _FIRST_PIN)}
 
 
-def _initialiser(value: object, pins: dict[Pin, int]) -> str:
+def initialiser(value: object, pins: Mapping[Pin, int] = {}) -> str:
+    """Plain data as C++."""
     match value:
         case None:
             return "{}"
@@ -104,6 +106,6 @@ def _initialiser(value: object, pins: dict[Pin, int]) -> str:
         case str() | Path():
             return c_string(value)
         case list() | tuple():
-            return "{" + ",\n".join(_initialiser(item, pins) for item in value) + "}"
+            return "{" + ",\n".join(initialiser(item, pins) for item in value) + "}"
     assert is_dataclass(value)
-    return "{" + ", ".join(_initialiser(getattr(value, field.name), pins) for field in fields(value)) + "}"
+    return "{" + ", ".join(initialiser(getattr(value, field.name), pins) for field in fields(value)) + "}"

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -87,6 +87,12 @@ def build_simulation(
     return [*map(str, objects), "-pthread", "-latomic"]
 
 
+def verilated_objects(top: str, texts: Mapping[str, str], sources: Sequence[Path]) -> list[Path]:
+    """Those of a whole system, of the C++ in `texts` that drives it, and of Verilator's library."""
+    verilator = _Verilator(traces=False)
+    return [*verilator.objects(top, texts, sources, (), optimise=True), verilator.library()]
+
+
 class _Verilator:
     def __init__(self, traces: bool) -> None:
         for tool, advice in (("verilator", _INSTALL), ("g++", "install it, as with `sudo apt install g++`")):
@@ -116,18 +122,23 @@ class _Verilator:
         return cached("verilated", [*self._key, _CONSTRUCT_FIRST], build) / "verilated.o"
 
     def build(self, model: Model, wrapper: str, settings: Settings, export: str) -> list[Path]:
-        optimise = not os.environ.get("HEADRACE_SHORT_RUN")
         texts = {
             "wrapper.v": wrapper_verilog(model.top, wrapper),
             "tables.cpp": harness_cpp(model.top, f"V{wrapper}", settings, export),
         }
+        return self.objects(wrapper, texts, model.sources, model.libraries, not os.environ.get("HEADRACE_SHORT_RUN"))
+
+    def objects(
+        self, top: str, texts: Mapping[str, str], sources: Sequence[Path], libraries: Sequence[Path], optimise: bool
+    ) -> list[Path]:
+        """`texts` has generated files by name: Verilog, and the C++ that drives the model."""
 
         def build(into: Path) -> None:
             scratch = into / "scratch"
             scratch.mkdir()
             for name, text in texts.items():
                 (scratch / name).write_text(text)
-            self._verilate(model, wrapper, scratch)
+            self._verilate(top, [name for name in texts if name.endswith(".v")], sources, libraries, scratch)
             units = _units(sorted(scratch.glob("*.cpp")), optimise)
 
             def compile_unit(index: int) -> None:
@@ -139,21 +150,23 @@ class _Verilator:
                 list(pool.map(compile_unit, range(len(units))))
             shutil.rmtree(scratch)
 
-        key = [*self._key, Path(__file__), str(optimise), *texts.values(), *model.sources, *model.libraries]
+        key = [*self._key, Path(__file__), str(optimise), *texts.values(), *sources, *libraries]
         return sorted(cached("model", key, build).glob("*.o"))
 
-    def _verilate(self, model: Model, wrapper: str, scratch: Path) -> None:
+    def _verilate(
+        self, top: str, generated: list[str], sources: Sequence[Path], libraries: Sequence[Path], scratch: Path
+    ) -> None:
         # Copies, since Verilator expands `$` in a path and makes much of spaces.
-        originals = {path.name: path for path in (*model.sources, *model.libraries)}
+        originals = {path.name: path for path in (*sources, *libraries)}
         for name, path in originals.items():
             (scratch / "rtl").mkdir(exist_ok=True)
             shutil.copyfile(path, scratch / "rtl" / name)
         files = [f"rtl/{name}" for name, path in originals.items() if path.suffix.lower() in (".v", ".sv")]
         flags = [*_VERILATOR_FLAGS, *_TRACE_FLAGS * self._traces, "-Irtl", "--Mdir", "."]
-        done = _run(["verilator", *flags, "--top-module", wrapper, "wrapper.v", *files], scratch)
+        done = _run(["verilator", *flags, "--top-module", top, *generated, *files], scratch)
         if done.returncode:
             where = re.search(r"^%Error[^:]*: rtl/(.+?):(\d+):\d+: (.*)", done.stderr, re.MULTILINE)
-            if where and originals.get(where[1]) in model.libraries:
+            if where and originals.get(where[1]) in libraries:
                 raise CompileError(
                     Location(where[1], int(where[2])),
                     f"Verilator cannot simulate this RTL library: {where[3]}",

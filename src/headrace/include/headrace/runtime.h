@@ -62,8 +62,10 @@ void hr_emulate_kernel(const hr_kernel *kernel);
 const hr_kernel *hr_kernel_by_entry(hr_entry entry);
 const hr_kernel *hr_kernel_by_symbol(const char *symbol);
 
-// Whether a simulated design is attached. If so, launching a kernel that no design holds is a fatal error.
+// Whether a simulated design or a board is attached. If so, launching a kernel that no design holds is a fatal error.
 int hr_simulating(void);
+// Null until a board fails. From then on it is the reason, launches end at once, and no kernel's results can be trusted.
+const char *hr_device_fault(void);
 
 // ---- Components ----
 

@@ -8,6 +8,7 @@ from headrace.ir.ndrange import GEOMETRY_BYTES
 from headrace.rtl.interfaces.control_word import BITS, REGISTERS, add_control_word
 from headrace.rtl.interfaces.description import InterfaceKind, KernelTable, PinField, RegisterField
 from headrace.rtl.interfaces.headers import KERNEL_MAP_VERSION
+from headrace.rtl.interfaces.hosting import Hosting
 from headrace.rtl.interfaces.launch_sizes import SIZES_END, WRITTEN, derive_totals
 from headrace.rtl.interfaces.register_map import RegisterMap
 from headrace.rtl.interfaces.shell import Flow, Shell, scatter
@@ -36,12 +37,17 @@ class Invocation:
     table: KernelTable
     overlaps: bool
     """Whether the process can take a call while another runs."""
+    hosting: Hosting | None = None
     interrupt: Signal = LOW
     _offers: Signal = LOW
 
     @property
+    def _has_only_registers(self) -> bool:
+        return self.shell.bus is not Bus.AVALON or self.hosting is not None
+
+    @property
     def by_register(self) -> bool:
-        return self.shell.bus is not Bus.AVALON or starts_by_register(self.shell.style, self.kernel)
+        return self._has_only_registers or starts_by_register(self.shell.style, self.kernel)
 
     def build(self) -> Flow:
         """Returns the calls."""
@@ -209,8 +215,9 @@ class Invocation:
         name = argument.name if is_hls else f"{self.kernel.name}_arg_{argument.name}"
         if self.shell.bus is not Bus.AVALON and argument.attributes.conduit:
             self.shell.remark(self.kernel.process.location, f"argument '{argument.name}' is a register on this bus")
-        if self.shell.bus is not Bus.AVALON or is_in_registers(self.shell.style, self.kernel, argument):
-            offset = self.window.allocate(self.window.argument_register(argument.name), argument.bits)
+        if self._has_only_registers or is_in_registers(self.shell.style, self.kernel, argument):
+            dictated = self.hosting.argument_offsets.get((self.kernel.name, argument.name)) if self.hosting else None
+            offset = self.window.allocate(self.window.argument_register(argument.name), argument.bits, at=dictated)
             self.window.arguments.append(Value(argument.name, offset, argument.bits, argument.sort))
             return self._stored(name, offset, argument)
         pins = self.shell.interface(name, InterfaceKind.CONDUIT, self.kernel.process.location)

@@ -82,14 +82,18 @@ class AnsweredHost(Host):
         shell, count = self.shell, self._open_writes
         if not is_rare:
             return after_counted_writes(shell, name, count, self._closes, self._most_writes)(name, flow)
-        # Later writes of other kernels must not hold the word for ever.
-        waited = shell.module.register(f"{name}_waited", 1, reset=0)
-        left = shell.module.register(f"{name}_awaited", count.width)
-        ahead = mux(waited, left, count)
-        is_clear = ahead.equals(0)
-        left.write(ahead - (self._closes & ~is_clear).resized(count.width))
-        waited.write(flow.valid & ~flow.ready)
-        return shell.gate(name, flow, is_clear)
+        return after_rare_writes(shell, name, flow, count, self._closes)
+
+
+def after_rare_writes(shell: Shell, name: str, flow: Flow, open_writes: Signal, closes: Signal) -> Flow:
+    """Each word waits for the writes that were open when it came. Later ones must not hold it for ever."""
+    waited = shell.module.register(f"{name}_waited", 1, reset=0)
+    left = shell.module.register(f"{name}_awaited", open_writes.width)
+    ahead = mux(waited, left, open_writes)
+    is_clear = ahead.equals(0)
+    left.write(ahead - (closes & ~is_clear).resized(open_writes.width))
+    waited.write(flow.valid & ~flow.ready)
+    return shell.gate(name, flow, is_clear)
 
 
 def zero_unwritten_bytes(payload: Signal) -> Signal:

@@ -20,6 +20,22 @@ class RegisterFile:
         self._regions: list[tuple[int, int, Server]] = []
         self._words = 0
 
+    @property
+    def word_bytes(self) -> int:
+        return self._word_bytes
+
+    @property
+    def end(self) -> int:
+        """The offset of the first word after all that are in use."""
+        return self._words * self._word_bytes
+
+    @property
+    def is_written(self) -> Signal:
+        return self._access.write
+
+    def reserve(self, end: int) -> None:
+        self._words = max(self._words, end // self._word_bytes)
+
     def show(self, offset: int, value: Signal) -> None:
         """Let the outside read `value`."""
         low, word_bits = 0, 8 * self._word_bytes

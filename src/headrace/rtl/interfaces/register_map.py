@@ -13,7 +13,7 @@ from headrace.rtl.interfaces.headers import register_headers
 from headrace.rtl.interfaces.processes import Bundle
 from headrace.rtl.interfaces.register_file import RegisterFile
 from headrace.rtl.interfaces.shell import Shell
-from headrace.rtl.interfaces.windows import NARROW_WORD_BYTES, Layout, Region, Window, round_up
+from headrace.rtl.interfaces.windows import KERNEL_ARGUMENTS, Layout, Region, Window, round_up
 from headrace.rtl.interfaces.wishbone import WishboneRegisters
 from headrace.targets.buses import Bus
 
@@ -45,20 +45,20 @@ class RegisterMap:
         if self._shell.bus is not Bus.AVALON:
             layout, start = Layout.NARROW, 0
         else:
-            layout, start = (Layout.COMPONENT, 0) if self._shell.style == "hls" else (Layout.KERNEL, 0x80)
+            layout, start = (Layout.COMPONENT, 0) if self._shell.style == "hls" else (Layout.KERNEL, KERNEL_ARGUMENTS)
         self._windows.append(Window(kernel, self.next_base(), layout, start))
         return self._windows[-1]
 
     def next_base(self) -> int:
-        """The first offset that is past every window."""
+        """The first offset that is past every window and register."""
         end = max((window.base + window.end for window in self._windows if window.entries), default=0)
-        return round_up(end, _WINDOW_BYTES)
+        return round_up(max(end, self._file.end if self._file else 0), _WINDOW_BYTES)
 
     def add_memory(self, memory: Memory, ram: Bundle | None) -> None:
         """This comes after every register."""
         serve = partial(agent_memories.serve_memory, self._shell, memory, ram)
-        offset = self.file.add_region(agent_memories.address_bits(memory, NARROW_WORD_BYTES), serve)
-        shape = memory.depth, agent_memories.element_bytes(memory), agent_memories.stride(memory, NARROW_WORD_BYTES)
+        offset = self.file.add_region(agent_memories.address_bits(memory, self.file.word_bytes), serve)
+        shape = memory.depth, agent_memories.element_bytes(memory), agent_memories.stride(memory, self.file.word_bytes)
         self._regions.append(Region(memory.name, offset, *shape))
         if ram:
             self._shell.description.memories.append(MemoryTable(None, offset, *shape))

@@ -25,6 +25,7 @@ from headrace.rtl.interfaces.description import (
     clocking_names,
     reset_name,
 )
+from headrace.rtl.interfaces.hosting import Call, Hosting, add_signs, add_timers, receive_from_mailbox, send_to_mailbox
 from headrace.rtl.interfaces.hosts import Host
 from headrace.rtl.interfaces.library import call_library
 from headrace.rtl.interfaces.memory_ports import connect_ports
@@ -43,9 +44,15 @@ _LIBRARY_RESET_CYCLES = 16
 """A user's module may need its pipeline flushed."""
 
 
-def assemble(design: Design, processes: Sequence[ProcessModule], counters: bool = False, bus: Bus = Bus.AVALON) -> Top:
-    """`counters` asks for those of `-profile`."""
-    if counters:
+def assemble(
+    design: Design,
+    processes: Sequence[ProcessModule],
+    counters: bool = False,
+    bus: Bus = Bus.AVALON,
+    hosting: Hosting | None = None,
+) -> Top:
+    """`counters` asks for those of `-profile`. `hosting` asks for the top level of a board, and is filled in."""
+    if counters or hosting:
         for process in processes:
             export_probes(process)
     always_runs = any(is_tied_off(design.interface, kernel) for kernel in design.kernels)
@@ -54,7 +61,7 @@ def assemble(design: Design, processes: Sequence[ProcessModule], counters: bool 
     shell = Shell(core, design.interface, bus)
     if bus is not Bus.AVALON and any(process.links for process in processes):
         shell.faults.expect(_LIBRARY_RESET_CYCLES if design.library_calls else 1)
-    assembly = _Assembly(shell, design, processes)
+    assembly = _Assembly(shell, design, processes, hosting)
     files = assembly.build(name, counters)
     module, interfaces = _tie_off(name, shell) if always_runs else (core, shell.interfaces)
     if bus is Bus.AXI:
@@ -68,8 +75,9 @@ def assemble(design: Design, processes: Sequence[ProcessModule], counters: bool 
 
 
 class _Assembly:
-    def __init__(self, shell: Shell, design: Design, modules: Sequence[ProcessModule]) -> None:
-        self.shell, self.design, self.modules = shell, design, modules
+    def __init__(self, shell: Shell, design: Design, modules: Sequence[ProcessModule], hosting: Hosting | None) -> None:
+        self.shell, self.design, self.modules, self.hosting = shell, design, modules, hosting
+        self.calls: list[Call] = []
         self.processes = Processes(shell, design, modules)
         self.registers = RegisterMap(shell)
         self.pipe_index = {pipe: index for index, pipe in enumerate(design.pipes)}
@@ -85,12 +93,16 @@ class _Assembly:
         shell, is_avalon = self.shell, self.shell.bus is Bus.AVALON
         self.hosts = connect_ports(shell, self.processes, [self._use_of(port) for port in self.ports])
         shell.faults.finish()
-        for memory, ram in self.memories.items() if is_avalon else ():
+        has_agents = is_avalon and not self.hosting
+        for memory, ram in self.memories.items() if has_agents else ():
             connect_agent_memory(shell, memory, ram)
         self._internal_pipes()
         mapped: dict[Process | None, list[Pipe]] = {}
+        posted: list[Pipe] = []
         for pipe in self.design.pipes:
-            if pipe.role in _EDGE_ROLES and streams.PipeFlag.REGISTER_MAP in streams.flags(pipe):
+            if pipe.role in _EDGE_ROLES and self.hosting and pipe.name not in self.hosting.pinned:
+                posted.append(pipe)
+            elif pipe.role in _EDGE_ROLES and streams.PipeFlag.REGISTER_MAP in streams.flags(pipe):
                 mapped.setdefault(self._owner(pipe), []).append(pipe)
             elif pipe.role in _EDGE_ROLES:
                 self._stream(pipe)
@@ -104,15 +116,28 @@ class _Assembly:
         self._interrupt()
         if is_avalon:
             self._idle_ports()
+        if self.hosting:
+            self._serve_host(self.hosting, posted)
         self._describe_pipes_and_probes()
         headers = {}
         if counters:
             counted = list(events(self.processes, self.modules))
             with shell.faults.lasting():
                 headers[HEADER] = add_counters(shell, self.registers, self.design.name, counted)
-        for memory, ram in () if is_avalon else self.memories.items():
+        for memory, ram in () if has_agents else self.memories.items():
             self.registers.add_memory(memory, ram)
         return headers | self.registers.finish(self.design.name, top)
+
+    def _serve_host(self, hosting: Hosting, pipes: list[Pipe]) -> None:
+        shell, file = self.shell, self.registers.file
+        file.reserve(self.registers.next_base())
+        for pipe in pipes:
+            if pipe.role is PipeRole.INPUT:
+                self.processes.feed(pipe, receive_from_mailbox(shell, file, hosting, pipe))
+            else:
+                send_to_mailbox(shell, file, hosting, pipe, self._outward(pipe))
+        add_timers(shell, file, hosting, self.calls)
+        add_signs(shell, file, hosting, self.processes, self.modules)
 
     def _use_of(self, port: Port) -> PortUse:
         links = self.processes.links[port]
@@ -166,9 +191,10 @@ class _Assembly:
         memories = [m for m in self.exposed if self.processes.memories[m].process is kernel.process]
         table = self._kernel_table(kernel, memories)
         overlaps = kernel.process in self.processes.overlapping
-        invocation = Invocation(shell, self.registers, window, kernel, result, table, overlaps)
+        invocation = Invocation(shell, self.registers, window, kernel, result, table, overlaps, self.hosting)
         calls = invocation.build()
         self.processes.feed(call, calls, from_pins=not invocation.by_register)
+        self.calls.append(Call(kernel.name, calls.moves, result.moves))
         if invocation.by_register:
             self.interrupts.append(invocation.interrupt)
         called, returned = (

@@ -8,6 +8,7 @@ from headrace.ir.design import Sort
 WORD_BYTES = 8
 """Of Intel's maps."""
 NARROW_WORD_BYTES = 4
+KERNEL_ARGUMENTS = 0x80
 
 
 class Layout(Enum):
@@ -79,7 +80,8 @@ class Window:
         self.end = max(self.end, offset + (NARROW_WORD_BYTES if self.layout is Layout.NARROW else WORD_BYTES))
         return self.base + offset
 
-    def allocate(self, name: str, bits: int, own_word: bool = False) -> int:
+    def allocate(self, name: str, bits: int, own_word: bool = False, at: int | None = None) -> int:
+        """`at` counts from a kernel's first argument."""
         size = -(-bits // 8)
         if self.layout is Layout.NARROW:
             offset, self.end = self.end, self.end + round_up(size, NARROW_WORD_BYTES) + NARROW_WORD_BYTES
@@ -87,7 +89,7 @@ class Window:
             return self.base + offset
         is_packed = self.layout is Layout.KERNEL and not own_word
         align = min(1 << (size - 1).bit_length(), WORD_BYTES) if is_packed else WORD_BYTES
-        offset = round_up(self.end, align)
+        offset = round_up(self.end, align) if at is None else KERNEL_ARGUMENTS + at
         self.end = offset + round_up(size, align)
         word_bits = 8 * WORD_BYTES
         for word, low in enumerate(range(0, bits, word_bits)):

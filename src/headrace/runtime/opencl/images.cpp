@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <map>
 
+#include "checksum.hpp"
 #include "device.hpp"
 #include "objects.hpp"
 
@@ -32,16 +33,6 @@ struct Images {
 };
 
 constexpr unsigned kMostWordsDrained = 1 << 20;  // an autorun kernel may write for ever
-
-uint32_t crc32(const char *bytes, size_t count) {
-  uint32_t table[256], crc = ~0u;
-  for (uint32_t index = 0; index < 256; ++index) {
-    table[index] = index;
-    for (int bit = 0; bit < 8; ++bit) table[index] = table[index] >> 1 ^ (table[index] & 1 ? 0xEDB88320 : 0);
-  }
-  for (size_t index = 0; index < count; ++index) crc = crc >> 8 ^ table[uint8_t(crc ^ bytes[index])];
-  return ~crc;
-}
 
 const Image &open_image(const std::string &binary, std::string &log) {
   const int file = memfd_create("aocx", MFD_CLOEXEC);  // stays open, so that each image has a path of its own
@@ -107,7 +98,7 @@ void drain_channels() {
     const hr_pipe_type &type = channel->type;
     if (type.role != HR_PIPE_OUTPUT) continue;
     std::vector<char> word(type.bytes);
-    for (unsigned left = kMostWordsDrained; left && hr_pipe_try_read(channel->pipe, &type, word.data(), nullptr, 0);
+    for (unsigned left = kMostWordsDrained; left && !hr_device_fault() && hr_pipe_try_read(channel->pipe, &type, word.data(), nullptr, 0);
          --left) {
       if (!file && !(file = std::fopen(type.name, "wb")))
         hr_fatal("cannot write the I/O channel's file `%s`", type.name);

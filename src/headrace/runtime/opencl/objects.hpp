@@ -25,6 +25,7 @@ namespace headrace::opencl {
 constexpr size_t kBufferAlignment = 128;
 constexpr size_t kMostGroupItems = 1024;
 constexpr cl_ulong kMostBufferBytes = cl_ulong{1} << 34;
+constexpr cl_int kDeviceLost = CL_OUT_OF_RESOURCES;  // which every call that waits or enqueues may return
 
 const cl_icd_dispatch *dispatch_table();
 

@@ -11,6 +11,7 @@ namespace {
 PipeEnd &host_end(cl_mem pipe, cl_mem_flags access) {
   require(valid(pipe)->pipe && pipe->flags & access, CL_INVALID_MEM_OBJECT);
   require(pipe->pipe->channel, CL_INVALID_KERNEL);
+  require(!hr_device_fault(), kDeviceLost);
   return *pipe->pipe;
 }
 

@@ -20,14 +20,17 @@ hr_event *after(const std::vector<hr_event *> &events, std::function<void()> act
 
 bool is_complete(cl_event event) { return hr_event_status(event->last) == HR_COMPLETE; }
 
+cl_int error_of(cl_event event) { return hr_device_fault() ? kDeviceLost : event->error; }
+
 bool any_failed(const Events &events) {
   return std::any_of(events.begin(), events.end(), [](cl_event event) { return event->error < 0; });
 }
 
 void wait_for(const Events &events) {
   for (cl_event event : events) hr_event_wait(event->last, nullptr, 0);
-  drain_channels();
+  if (!hr_device_fault()) drain_channels();
   std::fflush(stdout);
+  require(!hr_device_fault(), kDeviceLost);
 }
 
 Events pending_in(cl_command_queue queue) {
@@ -64,7 +67,7 @@ void submit_unless_failed(Ref<_cl_event> event, const Events &earlier, const std
 }
 
 cl_int status_of(cl_event event) {
-  if (hr_event_poll(event->last) == HR_COMPLETE) return event->error;
+  if (hr_event_poll(event->last) == HR_COMPLETE) return error_of(event);
   return event->first && hr_event_status(event->first) != HR_QUEUED ? CL_RUNNING : CL_SUBMITTED;
 }
 
@@ -72,6 +75,7 @@ cl_int status_of(cl_event event) {
 
 void Command::enqueue(cl_command_type type, Submit submit, bool blocking) const {
   valid(queue);
+  require(!hr_device_fault(), kDeviceLost);
   Events earlier = listed_events(*this);
   const bool in_order = !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const bool joins = (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && !wait_count;
@@ -227,7 +231,7 @@ cl_int clSetEventCallback(cl_event event, cl_int status, void (*notify)(cl_event
     ++event->references;
     std::thread([=] {
       if (status != CL_SUBMITTED) hr_event_wait(event->last, nullptr, 0);
-      notify(event, status != CL_SUBMITTED && event->error ? event->error : status, data);
+      notify(event, status != CL_SUBMITTED && error_of(event) ? error_of(event) : status, data);
       clReleaseEvent(event);
     }).detach();
   });

@@ -1,46 +1,9 @@
 #include "profile.hpp"
 
-#include <cstdio>
+#include "json.hpp"
 
 namespace headrace::simulation {
 namespace {
-
-constexpr uint64_t kProfileVersion = 1;
-
-struct Json {
-  Json(uint64_t number) : text(std::to_string(number)) {}
-  Json(const char *string) : text("\"") {
-    for (const char *at = string; *at; at++) {
-      char escape[8];
-      std::snprintf(escape, sizeof escape, "\\u%04x", static_cast<unsigned char>(*at));
-      bool is_plain = static_cast<unsigned char>(*at) >= ' ' && *at != '"' && *at != '\\';
-      text += is_plain ? std::string(1, *at) : escape;
-    }
-    text += '"';
-  }
-  Json(const std::vector<Json> &items) : text("[") {
-    for (const Json &item : items) text += (text.size() > 1 ? ",\n" : "\n") + item.text;
-    text += ']';
-  }
-
-  static Json object(List<std::pair<const char *, Json>> members) {
-    std::string text;
-    for (const auto &[key, value] : members) text += (text.empty() ? "{" : ", ") + Json(key).text + ": " + value.text;
-    return verbatim(text + "}");
-  }
-  // To two places, in integers, since the program's locale may not write a point.
-  static Json mean(uint64_t sum, uint64_t count) {
-    uint64_t hundredths = count ? (100 * sum + count / 2) / count : 0;
-    return verbatim(std::to_string(hundredths / 100) + "." + std::to_string(100 + hundredths % 100).substr(1));
-  }
-  static Json verbatim(std::string text) {
-    Json json("");
-    json.text = std::move(text);
-    return json;
-  }
-
-  std::string text;
-};
 
 Json spread(const Spread &values) {
   if (!values.count) return Json::verbatim("null");
@@ -99,11 +62,7 @@ Json design_profile(const System &system) {
   }
   for (const MemoryAgent &port : system.buses.ports) ports.push_back(port_profile(system, port));
   for (uint64_t count : system.counters) {
-    const CounterTable &counter = tables.counters.begin()[counters.size()];
-    counters.push_back(Json::object({{"process", counter.process}, {"kind", counter.kind},
-                                     {"file", counter.place.file}, {"line", counter.place.line},
-                                     {"subject", counter.subject}, {"loop", counter.loop},
-                                     {"offset", counter.offset}, {"count", count}}));
+    counters.push_back(counter_profile(tables.counters.begin()[counters.size()], count));
   }
   return Json::object({{"name", system.bench.design.name}, {"cycles", system.running_cycles},
                        {"clock_cycles", system.bench.cycle}, {"timeline_step", system.timeline_step},
@@ -120,7 +79,7 @@ std::string profile(const std::vector<const System *> &systems) {
     cycles += system->running_cycles;
     designs.push_back(design_profile(*system));
   }
-  return Json::object({{"version", kProfileVersion}, {"cycles", cycles}, {"designs", designs}}).text + "\n";
+  return profile_of(cycles, designs);
 }
 
 std::string verification_data(const std::vector<const System *> &systems) {

@@ -1,12 +1,12 @@
 // The runtime's Device over a System. The clock runs only inside step() and run(), so cycle counts repeat.
 #include <signal.h>
 
-#include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <utility>
 
 #include "counters.hpp"
+#include "json.hpp"
 #include "profile.hpp"
 
 namespace headrace::simulation {
@@ -33,13 +33,6 @@ bool catch_interrupts() {
   struct sigaction before;
   return sigaction(SIGINT, nullptr, &before) == 0 && before.sa_handler == SIG_DFL &&
          signal(SIGINT, on_interrupt) != SIG_ERR;
-}
-
-bool save(const char *path, const std::string &text) {
-  std::FILE *file = std::fopen(path, "w");
-  if (!file) return false;
-  bool written = std::fputs(text.c_str(), file) >= 0;
-  return std::fclose(file) == 0 && written;
 }
 
 std::vector<const System *> &systems() {
@@ -102,10 +95,7 @@ class Simulator final : public Device {
       system_->counters = read_counters(system_->bench, system_->buses.registers);
     }
     std::string text = profile(systems());
-    const char *path = std::getenv("HEADRACE_PROFILE");
-    if (path && *path && !save(path, text)) {
-      std::fprintf(stderr, "headrace: warning: cannot write the profile %s: %s\n", path, std::strerror(errno));
-    }
+    save_profile(text);
     static bool has_warned = false;
     if (design_.any_memory && systems().empty() && !std::exchange(has_warned, true)) {
       std::fputs("headrace: warning: no component was called, so this run tested no Verilog\n", stderr);

@@ -85,7 +85,8 @@ class host_lease {
       buffer_->add_dependences(writes, after);
       stale = buffer_->lend(writes, held_);
     }
-    after.wait(buffer_->site);
+    after.wait_quietly(buffer_->site);
+    if (hr_device_fault()) hr_event_complete(held_->handle), require_device();
     // As oneAPI does: programs make an accessor and then read their own array.
     if (stale) buffer_->memory->update_host(buffer_->place);
   }

@@ -95,8 +95,9 @@ class buffer_state : public std::enable_shared_from_this<buffer_state> {
     const bool written = memory->write_count;
     lock.unlock();
     // With no host memory involved there is no need to wait, and a kernel may be waiting for one yet to be submitted.
-    if (has_host_data_ || final_data) users.wait(site);
+    if (has_host_data_ || final_data) users.wait_quietly(site);
     else if (!parent) users.settle();
+    if (written && hr_device_fault() && !fault_was_thrown) hr_fatal("a buffer lacks its results, and cannot throw to say so");
     if (written && write_back_enabled && final_data) final_data(data());
   }
 

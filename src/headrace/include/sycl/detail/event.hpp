@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -28,6 +29,14 @@ using command_end = std::integral_constant<int, HR_COMPLETE>;
 namespace detail {
 // As a default argument, the place in the user's code that a deadlock's diagnosis names.
 using call_site = ihc::detail::Site;
+
+// Once a board has failed, whatever would take a command for done throws.
+inline std::atomic<bool> fault_was_thrown{false};
+inline void require_device() {
+  const char *fault = hr_device_fault();
+  if (fault) fault_was_thrown = true;
+  require(!fault, errc::runtime, fault);
+}
 
 // Exceptions from a queue's host tasks, until the program asks for them.
 class async_errors {
@@ -84,6 +93,10 @@ class command_set {
   }
   bool is_complete() const { return std::all_of(commands_.begin(), commands_.end(), finished); }
   void wait(call_site site) const {
+    wait_quietly(site);
+    require_device();
+  }
+  void wait_quietly(call_site site) const {
     for (const command_ptr &each : commands_) hr_event_wait(each->handle, site.file, site.line);
   }
   void settle() const {
@@ -115,6 +128,7 @@ class event {
 
   void wait(detail::call_site site = detail::call_site()) const {
     if (command_) hr_event_wait(command_->handle, site.file, site.line);
+    detail::require_device();
   }
   void wait_and_throw(detail::call_site site = detail::call_site()) const {
     wait(site);
@@ -130,7 +144,9 @@ class event {
   template <class Descriptor>
   info::event_command_status get_info() const {
     static_assert(std::is_same_v<Descriptor, info::event::command_execution_status>);
-    return info::event_command_status(command_ ? hr_event_poll(command_->handle) : HR_COMPLETE);
+    const int status = command_ ? hr_event_poll(command_->handle) : HR_COMPLETE;
+    detail::require_device();
+    return info::event_command_status(status);
   }
 
   template <class Descriptor>

@@ -1,10 +1,16 @@
-#include "print.hpp"
+// A kernel's printf, in hardware.
+#pragma once
 
+#include <cstdint>
 #include <cstdio>
+#include <cstring>
+#include <string>
+#include <vector>
 
-namespace headrace::simulation {
+namespace headrace {
 
-void print(List<const char *> formats, const Bytes &word) {
+// The word is a 16-bit index into `formats`, then 64 bits for each argument.
+inline void print(std::initializer_list<const char *> formats, const std::vector<uint8_t> &word) {
   size_t offset = 0;
   auto next = [&](auto value) {
     if (offset + sizeof value <= word.size()) std::memcpy(&value, &word[offset], sizeof value);
@@ -39,4 +45,4 @@ void print(List<const char *> formats, const Bytes &word) {
   }
 }
 
-}  // namespace headrace::simulation
+}  // namespace headrace

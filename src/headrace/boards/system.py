@@ -1,0 +1,75 @@
+"""A planned design as a board holds it: the Verilog of `kernel_system`, and what the host must know to drive it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from headrace.boards.autodiscovery import argument_offsets, autodiscovery
+from headrace.diagnostics import NOWHERE, CompileError
+from headrace.frontend.opencl.kernels import Kernel as Signature
+from headrace.ir.design import Design, PipeRole
+from headrace.plan.model import DesignPlan
+from headrace.rtl.interfaces import Top, assemble
+from headrace.rtl.interfaces.description import Interface
+from headrace.rtl.interfaces.hosting import Hosting
+from headrace.rtl.interfaces.kernel_system import NAME, wrap
+from headrace.rtl.lowering import lower_design
+from headrace.rtl.verilog import print_modules
+from headrace.targets.board_model import Board, GlobalMemory
+
+
+@dataclass(frozen=True)
+class System:
+    board: Board
+    plan: DesignPlan
+    top: Top
+    hosting: Hosting
+    files: dict[str, str]
+    interfaces: list[Interface]
+    """Those of `kernel_system`."""
+    id: str
+    autodiscovery: str
+
+
+def build_system(
+    plan: DesignPlan, board: Board, counters: bool, libraries: Mapping[str, str], signatures: Mapping[str, Signature]
+) -> System:
+    """`libraries` has the Verilog of RTL libraries. `signatures` has the kernels of an OpenCL program, by symbol."""
+    design, processes = plan.design, lower_design(plan)
+    ports = [port.name for port in design.ports if any(n.port is port for each in processes for n in each.links)]
+    memories = _assign_ports(design, board, ports)
+    edge = {pipe.name: pipe for pipe in design.pipes if pipe.role in (PipeRole.INPUT, PipeRole.OUTPUT)}
+    channels = board.channels or ()
+    for channel in (each for each in channels if each.name in edge):
+        pipe = edge[channel.name]
+        if (pipe.role is PipeRole.INPUT, pipe.width) != (channel.is_input, channel.bits):
+            shape = f"an {'input' if channel.is_input else 'output'} of {channel.bits} bits"
+            raise CompileError(pipe.location, f"the board's I/O channel '{channel.name}' is {shape}", "declare it so")
+    hosting = Hosting(frozenset(each.name for each in channels), argument_offsets(design, signatures))
+    top = assemble(design, processes, counters, hosting=hosting)
+    files = print_modules(top.module, design.name) | dict(libraries)
+
+    identity = repr((board, plan.target.clock_mhz, sorted(files.items())))
+    design_id = hashlib.sha1(identity.encode(errors="surrogateescape"), usedforsecurity=False).hexdigest()
+    text = autodiscovery(design_id, board, top, signatures)
+    most_reads = {
+        port: sum(n.outstanding for each in processes for n in each.links if n.port.name == port and not n.writes)
+        for port in ports
+    }
+    shell = wrap(top, board, memories, most_reads, text.encode())
+    if clash := set(files) & set(wrapper := print_modules(shell.module, NAME)):
+        raise CompileError(NOWHERE, f"a board has a module of its own in {min(clash)}", "give the design another name")
+    return System(board, plan, top, hosting, files | wrapper, shell.interfaces, design_id, text)
+
+
+def _assign_ports(design: Design, board: Board, ports: list[str]) -> list[tuple[GlobalMemory, str]]:
+    default, *others = board.memories
+    if board.open:  # LiteDRAM has as many ports as are wanted
+        return [(default.with_port(f"kernel_mem{number}"), port) for number, port in enumerate(ports)]
+    if any(board.memory_of(port.space) is not default for port in design.ports if port.name in ports):
+        raise CompileError(NOWHERE, f"only the default memory, '{default.name}', is driven", "remove buffer_location")
+    if len(ports) > 1:
+        raise CompileError(NOWHERE, f"two ports lead to the memory '{default.name}'", "remove buffer_location")
+    if not default.is_regular:
+        raise CompileError(NOWHERE, f"the banks of '{default.name}' differ, or are no power of two in number or size")
+    return [(default, "".join(ports)), *((memory, "") for memory in others)]
