@@ -123,7 +123,8 @@ class Dependences:
         for promise in () if is_private(earlier, loop) else loop.asked.ivdep:
             if all(_covers(promise, access.access, loop) for access in (earlier, later)):
                 if not promise.safelen:
-                    return Apart.WORK_ITEMS if promise.of_work_items else Apart.IVDEP
+                    unstated = Apart.WORK_ITEMS if promise.of_work_items else Apart.PROVED
+                    return unstated if promise.of_work_items or promise.proved else Apart.IVDEP
                 if promise.safelen > found.distance:
                     found = Dependence(promise.safelen, promised=True)
         return found

@@ -102,11 +102,14 @@ class Planner(ExitStack):
             for job in sorted(jobs, key=lambda each: -len(each.frozen or b"")):
                 job.future = self._executor.submit(_work, job.frozen or b"")
 
-    def plan(self, design: Design) -> DesignPlan:
+    def plan(self, design: Design, choices: Choices | None = None) -> DesignPlan:
+        """`choices` take the place of a search, or of those in the file."""
+        if choices:
+            return _join(design, [job.plan() for job in self._split(design, choices)])
         self.work_ahead([design])
         return _join(design, [job.plan() for job in self._jobs.pop(design)])
 
-    def _split(self, design: Design) -> list[_Job]:
+    def _split(self, design: Design, choices: Choices | None = None) -> list[_Job]:
         """A part for each large process, and one for the small ones of each clock, which then share operators."""
         targets = process_targets(design, self._target)
         sizes = {process: sum(1 for _ in walk(process.body)) for process in design.processes}
@@ -117,7 +120,7 @@ class Planner(ExitStack):
         designs = [with_only(group, design) for group in (*groups, *small.values())]
         jobs = []
         for each in designs:
-            part = _Part(each, targets[each.processes[0]], self._choices.get(design.name))
+            part = _Part(each, targets[each.processes[0]], choices or self._choices.get(design.name))
             is_large = sum(sizes[process] for process in each.processes) >= LARGE
             jobs.append(_Job(part, freeze(part) if is_large else None))
         return jobs

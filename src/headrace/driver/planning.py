@@ -40,6 +40,11 @@ def plan_designs(
                     plan = _as_pinned(design, source, planner, pinned[design.name], file)
                 else:
                     plan = share_functions(design, source, planner.plan)
+                    if options.target.budget:
+                        from headrace.explore.budget.spend import meet_budget  # Only a budget waits for isl to load.
+
+                        calls = find_calls(design, plan.choices.shared_calls, file)
+                        plan = meet_budget(source(calls) if calls else design, plan, options.target, planner.plan)
                 verify(plan.design)
                 dump(f"{design.name}.planned.ir", partial(print_design, plan.design, locations=True))
                 dump(f"{design.name}.plan", partial(print_plan, plan))
@@ -48,14 +53,20 @@ def plan_designs(
 
 def _starts_shared(design: Design, choices: Choices | None) -> bool:
     """Whether the design as it was imported may need no plan."""
-    return bool(choices.shared_calls if choices else much_of(design))
+    return bool(choices.shared_calls or choices.restructured if choices else much_of(design))
 
 
 def _as_pinned(
     design: Design, source: Callable[[Calls], Design], planner: Planner, choices: Choices, file: Location
 ) -> DesignPlan:
     calls = find_calls(design, choices.shared_calls, file)
-    plan = planner.plan(source(calls) if calls else design)
+    design = source(calls) if calls else design
+    if choices.restructured:
+        from headrace.explore.budget.spend import build_restructured
+
+        plan = build_restructured(design, choices.restructured, planner.plan)
+    else:
+        plan = planner.plan(design)
     if unused := [name for name in choices.processes if name not in plan.choices.processes]:
         raise Misfit(file, f"'{design.name}' has no kernel or task '{unused[0]}'")
     return replace(plan, choices=structs.replace(plan.choices, shared_calls=choices.shared_calls))

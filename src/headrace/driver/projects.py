@@ -87,7 +87,15 @@ def build_projects(
             hardwares.append(synthesise(plan, options.counters, options.bus))
         log.say(hardwares[-1].remarks)
         with log.step(f"trying directives on {design.name}"):
-            log.say(add_help(hardwares[-1].report, design, plan, target, not (options.choices or options.supposing)))
+            log.say(
+                add_help(
+                    hardwares[-1].report,
+                    design,
+                    plan,
+                    target,
+                    not (options.choices or options.supposing or plan.spending),
+                )
+            )
 
     groups = [hardwares] if options.dialect.components else [[hardware] for hardware in hardwares]
     projects = []

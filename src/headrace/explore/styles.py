@@ -11,6 +11,8 @@ def why_never_pipelined(loop: Loop) -> str | None:
     if loop.hints.callees:
         calls = " and ".join(f"the {each.calls} calls of '{each.name}'" for each in loop.hints.callees)
         return f"{calls} take turns on one copy"
+    if loop.hints.why_sequence:
+        return loop.hints.why_sequence
     if not loop.asked.pipeline or loop.asked.max_concurrency == 1:
         return "the source asks for one iteration at a time"
     if any(is_off_chip(node) and node.access.atomic for node in loop.body):

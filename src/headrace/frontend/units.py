@@ -36,7 +36,7 @@ class DeviceModule:
     command: tuple[str, ...] = ()
     """In an object file, the folder in which it was compiled, and then the command."""
     target: tuple[str, ...] = ()
-    """If it was compiled for an FPGA: the mode's name, the device and the clock. The last two may be empty."""
+    """If it was compiled for an FPGA: the mode's name, the device and the clock, which may be empty, and any budget."""
     host: str = ""
     """The file as the host sees it, if that is not `module`. It shows what the test bench does with variables."""
     flush: Flush = Flush.NONE

@@ -256,6 +256,8 @@ class Process:
     location: Location = NOWHERE
     attributes: Attributes = NO_ATTRIBUTES
     outline: Outline = field(default_factory=Outline)
+    work_item: list[Node] | None = None
+    """In an NDRange kernel with no local memory, the body before loops were put around the work-items."""
 
 
 class Sort(StrEnum):

@@ -151,6 +151,8 @@ class Ivdep:
     """The whole array of a Memory, or else the Pointer, that it covers. With neither it covers all."""
     of_work_items: bool = field(default=False, compare=False)
     """Whether it follows from the rules for work-items, and is no directive of the source's."""
+    proved: bool = field(default=False, compare=False)
+    """Whether the rewrite that made the loop vouches for it."""
 
 
 @dataclass(frozen=True)
@@ -204,6 +206,12 @@ class LoopHints:
     """It is no loop of the source's, and only starts its one inner loop again after a wrong guess."""
     independent: tuple[str, ...] = ()
     """The banked arrays through which no iteration depends on another. A bank's addresses no longer show it."""
+    is_fallback: bool = False
+    """It runs only where a test at run time rules out the faster copy that a budget paid for."""
+    shares_operators: bool = False
+    """Whether its multipliers are to take turns wherever they can, since a budget counts on that."""
+    why_sequence: str = ""
+    """If a budget has no room for a pipeline."""
 
     id: str = ""
     """See `ir/identity.py`."""

@@ -64,7 +64,7 @@ class Listing:
             self._function(function)
         for process in design.processes:
             self._begin_unit()
-            self._lines.append(self._declaration(process, self._reference(process), "body") + " {")
+            self._lines.append(self._declaration(process, self._reference(process), "body", "work_item") + " {")
             self._body(process.body)
             self._lines.append("}")
         return self._finish()

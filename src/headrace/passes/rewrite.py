@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from headrace.ir.builder import Builder
 from headrace.ir.nodes import EFFECT_OPS, Loop, LoopHints, Node, Op
 from headrace.ir.region import Region
 from headrace.passes.simplify import Simplifier
@@ -100,6 +101,15 @@ class Rewriter:
 
     def bind(self, old: Sequence[Node], new: Sequence[Node]) -> None:
         self.new.update(zip(old, new, strict=True))
+
+
+class PlainRewriter(Rewriter):
+    """Leaves sums and products as they are, where the simplifier would hide them in wiring."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.b = Builder()  # type: ignore[assignment]
+        self.guard = self.b.true
 
 
 def noted(hints: LoopHints, what: str) -> LoopHints:

@@ -139,8 +139,32 @@ class ProcessChoices(_Record, frozen=True):
     pipelines: dict[LoopId, PipelineChoice] = {}
 
 
+class Widen(_NestRewrite, frozen=True, tag="widen"):
+    """Each iteration does the work of `lanes`, a power of two, once the loops inside it are unrolled."""
+
+    lanes: Annotated[int, Meta(ge=1, le=256)]
+    small_fallback: bool = False
+    """Whether the copy that runs when a test at run time fails is a sequence."""
+
+
+class Tile(_NestRewrite, frozen=True, tag="tile"):
+    """The loop, and the `nests - 1` after it, work on blocks that are kept on the chip. See docs/budgets.md."""
+
+    blocks: dict[LoopId, Annotated[int, Meta(ge=1, le=1 << 20)]]
+    lanes: tuple[dict[LoopId, _Count], ...]
+    nests: Annotated[int, Meta(ge=1, le=8)] = 1
+    transfer_lanes: Annotated[int, Meta(ge=1, le=256)] = 64
+    spacing: _Count = 1
+    small_fallback: bool = False
+
+
+Restructuring: TypeAlias = Widen | Tile
+
+
 class Choices(_Record, frozen=True):
     shared_calls: tuple[str, ...] = ()
+    restructured: dict[str, tuple[Restructuring, ...]] = {}
+    """For each process, what a budget paid for."""
     processes: dict[str, ProcessChoices] = {}
 
 

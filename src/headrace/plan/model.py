@@ -13,6 +13,7 @@ from headrace.ir.conditions import Literal
 from headrace.ir.design import Design, Function, Memory, Process
 from headrace.ir.nodes import Loop, Node, Op
 from headrace.plan.choices import Choices
+from headrace.plan.spending import Spending
 from headrace.targets.area import Area
 from headrace.targets.dsp import FloatBlock
 from headrace.targets.target import Target
@@ -373,6 +374,8 @@ class DesignPlan:
     estimated_mhz: float
     """What routing should reach, which may be above the target."""
     remarks: tuple[Diagnostic, ...]
+    spending: Spending | None = None
+    """If there is a budget, or the choices hold what one paid for."""
 
     @property
     def area(self) -> list[AreaItem]:

@@ -27,6 +27,7 @@ def shareable_in(plan: Pipeline, model: TimingModel) -> list[Node]:
 
     def pays(kind: Hashable) -> bool:
         is_large = isinstance(kind, str) and model.operators[kind].is_large
+        is_large |= bool(plan.loop and plan.loop.hints.shares_operators) and model.sites[kind] >= 1.25 * here[kind]
         return (plan.ii > 1 and here[kind] > 1) or (is_large and model.sites[kind] > here[kind])
 
     return [node for node in nodes if pays(operator_kind(node))]

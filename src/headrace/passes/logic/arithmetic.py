@@ -120,7 +120,7 @@ class _Multiplications(_Expander):
             return super().copy_pure(node)
         b, (x, y), width, limb = self.b, self.values(node.args), node.width, self.delays.dsp_bits
         if y.op is Op.CONST:
-            digits = _signed_digits(y.constant, width)
+            digits = signed_digits(y.constant, width)
             if len(digits) <= _MOST_ADDENDS[dsp_mode_at(node.location, self.mode)]:
                 added, taken = ([b.shift_left(x, at) for at, digit in digits if digit == sign] for sign in (1, -1))
                 return b.binary(Op.SUB, _sum_tree(b, added, width), _sum_tree(b, taken, width))
@@ -147,7 +147,7 @@ def _sum_tree(b: Simplifier, terms: list[Node], width: int) -> Node:
     return terms[0] if terms else b.const(0, width)
 
 
-def _signed_digits(value: int, width: int) -> list[tuple[int, int]]:
+def signed_digits(value: int, width: int) -> list[tuple[int, int]]:
     """(shift, sign) of each digit of the non-adjacent form."""
     digits = []
     for shift in range(width):

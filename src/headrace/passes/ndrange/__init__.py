@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from headrace.ir.accesses import memory_accesses
+from headrace.ir.copying import copy_body
 from headrace.ir.design import Design, Kernel, Memory
 from headrace.ir.ndrange import ID_OPERATOR
 from headrace.ir.nodes import PIPE_OPS, Op, walk
@@ -17,6 +18,7 @@ def lower_work_items(design: Design) -> None:
         local = _local_memories(kernel)
         if kernel.ndrange:
             calls = prepare(kernel)
+            kernel.process.work_item = None if local else copy_body([calls])
             lanes = _lanes(kernel)
             kernel.ndrange = replace(kernel.ndrange, lanes=lanes)
             calls = widen(calls, lanes, local) if lanes > 1 else calls

@@ -1,0 +1,161 @@
+"""The loops of a process with their trip counts, and its accesses with their addresses and guards."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
+
+from headrace.analysis.ranges import Ranges
+from headrace.analysis.spaces.polynomials import INDEX_BITS, Forms, Polynomial
+from headrace.ir.conditions import Literal, literals
+from headrace.ir.design import Memory, Pointer, Port
+from headrace.ir.nodes import COMPARISONS, MEMORY_OPS, PURE_OPS, Loop, Node, Op, mask, signed, walk
+
+Array: TypeAlias = tuple[Memory | Port, tuple[Pointer, ...]]
+"""What an access goes to, as far as the source's names tell."""
+
+
+class Refusal(Exception):
+    """Why a rewrite does not apply, in words for the report."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A loop repeats while `moving`, which goes by `step`, has yet to reach `limit`, or to pass it."""
+
+    moving: Node
+    limit: Node
+    step: int
+    is_inclusive: bool
+    is_signed: bool | None
+    """None if the test is for equality."""
+
+
+@dataclass(frozen=True)
+class Count:
+    """What ends a loop. `last` is the number of the last iteration that its bounds allow."""
+
+    bounds: tuple[Bound, ...]
+    exits: tuple[Literal, ...]
+    """The other conditions for repeating."""
+    last: Polynomial | None
+    """If it has such a form. Where that is negative, the loop runs once."""
+    most: int | None
+    """Trips."""
+
+    @property
+    def exact(self) -> int | None:
+        last = None if self.last is None or self.exits else self.last.constant
+        return None if last is None else max(last, 0) + 1
+
+    @property
+    def is_counted(self) -> bool:
+        return bool(self.bounds) and not self.exits
+
+
+class Space:
+    def __init__(self, body: list[Node]) -> None:
+        self.body, self.ranges = body, Ranges(body)
+        self.forms = Forms(body, self.ranges)
+        self.position = {node: at for at, node in enumerate(walk(body))}
+        self.around: dict[Node, tuple[Loop, ...]] = dict.fromkeys(body, ())
+        """The loops around each node, from the outside in."""
+        self.loops = [node for node in self.position if isinstance(node, Loop)]
+        for loop in self.loops:
+            self.around |= dict.fromkeys([*loop.carried, *loop.body], (*self.around[loop], loop))
+        self.count = cache(self._count)
+
+    def varies(self, node: Node, loop: Loop) -> bool:
+        """A loop stands for the number of its iteration."""
+        return node is loop or loop in self.around.get(node, ())
+
+    def within(self, node: Node, root: Loop) -> tuple[Loop, ...]:
+        """The loops around a node, from `root` in."""
+        return self.around[node][len(self.around[root]) :]
+
+    def body_around(self, loop: Loop) -> list[Node]:
+        return self.around[loop][-1].body if self.around[loop] else self.body
+
+    def is_counter(self, carried: Node) -> bool:
+        return carried in self.forms.steps
+
+    def address(self, access: Node) -> Polynomial:
+        form, space = self.forms[access.args[0]], access.access.space
+        if isinstance(space, Memory):
+            return form - form.offset + (form.offset & mask(space.address_bits))
+        return form
+
+    def is_affine(self, form: Polynomial, root: Loop) -> bool:
+        """In the iteration numbers of a nest, with factors that the nest does not change."""
+        moving = ([(a, n) for a, n in monomial if self.varies(a, root)] for monomial in form.terms)
+        return all(len(each) == 1 and isinstance(each[0][0], Loop) and each[0][1] == 1 for each in moving if each)
+
+    def is_foreseeable(self, values: Iterable[Node], root: Loop) -> bool:
+        """Whether some values follow from the counters of a nest, and so can be worked out for any iteration."""
+        pending = list(values)
+        seen = set(pending)
+        for node in pending:
+            if node is not root and self.varies(node, root):
+                if node.op not in PURE_OPS and not self.is_counter(node):
+                    return False
+                pending += [each for each in self.operands(node) if each not in seen]
+                seen.update(self.operands(node))
+        return True
+
+    def operands(self, node: Node) -> Sequence[Node]:
+        """Those of a counter are its first value and its steps."""
+        if node in self.forms.steps:
+            return [node.args[0], *(each for each, _ in self.forms.steps[node][1])]
+        return node.args
+
+    def conditions(self, effect: Node, root: Loop) -> list[Literal]:
+        """All that must hold, in a nest, for an effect to happen."""
+        guards = [*(loop.guard for loop in self.within(effect, root)), effect.guard]
+        return list(dict.fromkeys(each for guard in guards for each in literals(guard)))
+
+    def as_bound(self, literal: Literal, loop: Loop) -> Bound | None:
+        node, holds = literal
+        if node.op not in COMPARISONS or (node.op is Op.EQ and holds):
+            return None
+        for side, (moving, limit) in enumerate((node.args, node.args[::-1])):
+            form = self.forms[moving].reduced(moving.width)
+            step = form.slope(loop).constant
+            if not step or self.varies(limit, loop) or not self.is_affine(form, loop):
+                continue
+            bound = Bound(moving, limit, step, not holds and node.op is not Op.EQ, node.op is Op.SLT)
+            if node.op is Op.EQ:
+                return Bound(moving, limit, step, False, None) if abs(step).bit_count() == 1 else None
+            cannot_wrap = moving.width >= INDEX_BITS or (abs(step) == 1 and holds)
+            if cannot_wrap and (step > 0) == (holds == (side == 0)):
+                return bound
+        return None
+
+    def _count(self, loop: Loop) -> Count:
+        found = {each: self.as_bound(each, loop) for each in literals(loop.repeat)}
+        bounds = tuple(filter(None, found.values()))
+        exits = tuple(each for each, bound in found.items() if not bound)
+        last = self._last(bounds[0], loop) if len(bounds) == 1 else None
+        count = Count(bounds, exits, last, self.ranges.most_trips.get(loop))
+        return Count(bounds, exits, last, count.exact) if count.exact else count
+
+    def _last(self, bound: Bound, loop: Loop) -> Polynomial | None:
+        width, direction = bound.limit.width, 1 if bound.step > 0 else -1
+        first = (self.forms[bound.moving] - Polynomial.of(loop) * bound.step).reduced(width)
+        limit = self.forms[bound.limit]
+        if first.constant is None or limit.constant is None:
+            is_plain = abs(bound.step) == 1 and width >= INDEX_BITS
+            return (limit - first) * direction + bound.is_inclusive if is_plain else None
+        start, end = (each.offset & mask(width) for each in (first, limit))
+        if bound.is_signed is None:
+            distance = (end - start) * direction & mask(width)
+            return None if distance % bound.step else Polynomial.of(distance // abs(bound.step))
+        start, end = (signed(each, width) if bound.is_signed else each for each in (start, end))
+        return Polynomial.of(max(0, -(-((end - start) * direction + bound.is_inclusive) // abs(bound.step))))
+
+
+def array_of(access: Node) -> Array:
+    return access.access.space, access.access.pointers
+
+
+def accesses_in(body: Iterable[Node]) -> list[Node]:
+    return [node for node in walk(body) if node.op in MEMORY_OPS]

@@ -1,0 +1,1 @@
+"""Chooses by formula how to spend a budget, or how to fold a design until it fits one."""

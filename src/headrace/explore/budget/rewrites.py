@@ -1,0 +1,203 @@
+"""Checks the restructurings that were chosen for a process, and makes them."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from headrace.analysis.spaces.contractions import Contraction
+from headrace.analysis.spaces.overlaps import Tests
+from headrace.analysis.spaces.space import Refusal, Space
+from headrace.analysis.spaces.widening import Widening, check_directives, find_widening
+from headrace.ir.accesses import extent, memory_accesses
+from headrace.ir.copying import copy_body, copy_design
+from headrace.ir.design import Design, Process
+from headrace.ir.identity import LoopId, give_ids
+from headrace.ir.nodes import Loop, LoopHints, Node, Op, walk
+from headrace.ir.region import Region, inner_loops, results_of
+from headrace.passes.budget.layout import Layout
+from headrace.passes.budget.run_time_tests import passes
+from headrace.passes.budget.tile import first_point, tile
+from headrace.passes.budget.widen import Widener
+from headrace.passes.memory.registers import constant_memories
+from headrace.passes.ndrange.nest import as_nest
+from headrace.passes.rewrite import PlainRewriter, Rewriter, noted
+from headrace.plan.choices import Misfit, Restructuring, Tile, Widen
+
+Rewrite = Widening | Layout
+
+MOST_UNROLLED = 3000
+"""The operations in one lane of a widened loop."""
+_SMALL_FALLBACK = "it runs only if a test at run time rules out the faster copy, and the budget has no room for more"
+
+
+def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -> tuple[Design, list["Made"]]:
+    """Raises Misfit for a choice that the design does not allow."""
+    design, made = copy_design(design), []
+    processes = {each.name: each for each in design.processes}
+    for name, choices in chosen.items():
+        if name not in processes:
+            raise Misfit(design.processes[0].location, f"'{design.name}' has no kernel or task '{name}'")
+        process = processes[name]
+        space = space_of(design, process)
+        widened = [_loop_named(space, each.loop, process) for each in choices if isinstance(each, Widen)]
+        try:
+            space = with_inner_loops_unrolled(space, widened)
+        except Refusal as refusal:
+            raise Misfit(process.location, f"a loop of '{name}' cannot be widened: {refusal}") from None
+        own = [Made(name, each, _checked(space, each, process)) for each in choices]
+        for first, second in combinations(own, 2):
+            if not set(walk(first.roots)).isdisjoint(walk(second.roots)):
+                raise Misfit(second.roots[0].location, f"the loop '{second.choice.loop}' is restructured twice")
+        process.body = _Restructurer(space, own).rewrite(Region(space.body)).body
+        made += own
+    return design, made
+
+
+def space_of(design: Design, process: Process) -> Space:
+    """With the ids that choices use."""
+    kernel = next((each for each in design.kernels if each.process is process), None)
+    body = (kernel and as_nest(kernel)) or copy_body(process.body)
+    give_ids(process.name, body)
+    return Space(body)
+
+
+def unrolled_size(space: Space, loop: Loop) -> float:
+    """Of one iteration, were the loops inside it unrolled."""
+    inner = (unrolled_size(space, each) * (space.count(each).exact or float("inf")) for each in inner_loops(loop))
+    return len(loop.body) + sum(inner)
+
+
+def with_inner_loops_unrolled(space: Space, loops: Collection[Loop]) -> Space:
+    inner = {each for loop in loops for each in walk(loop.body) if isinstance(each, Loop)}
+    if any(unrolled_size(space, each) > MOST_UNROLLED for each in loops if inner_loops(each)):
+        raise Refusal("it has a long loop inside it")
+    for loop in inner:
+        if loop.asked.unroll is None:
+            check_directives(loop)
+    return Space(_Unroller(space, inner).rewrite(Region(space.body)).body) if inner else space
+
+
+def layout_of(contraction: Contraction, choice: Tile) -> Layout:
+    named = {each.name: each for each in contraction.dimensions}
+    if unknown := [name for sizes in (choice.blocks, *choice.lanes) for name in sizes if name not in named]:
+        raise Refusal(f"it has no dimension '{unknown[0]}'")
+    if len(choice.lanes) != len(contraction.statements):
+        raise Refusal(f"it has {len(contraction.statements)} statements")
+    blocks, *lanes = ({named[name]: size for name, size in each.items()} for each in (choice.blocks, *choice.lanes))
+    return Layout(contraction, blocks, lanes, choice.transfer_lanes)
+
+
+class Made:
+    def __init__(self, process: str, choice: Restructuring, rewrite: Rewrite) -> None:
+        self.process, self.choice, self.rewrite = process, choice, rewrite
+        self.roots = [rewrite.root] if isinstance(rewrite, Widening) else rewrite.contraction.roots
+        self.tests: Tests = rewrite.tests if isinstance(rewrite, Widening) else rewrite.contraction.tests
+        self.has_fallback = False
+
+
+def _loop_named(space: Space, name: LoopId, process: Process) -> Loop:
+    if not (loop := next((each for each in space.loops if each.hints.id == name), None)):
+        raise Misfit(process.location, f"there is no loop '{name}'")
+    return loop
+
+
+def _checked(space: Space, choice: Restructuring, process: Process) -> Rewrite:
+    loop = _loop_named(space, choice.loop, process)
+    try:
+        if isinstance(choice, Widen):
+            wide = find_widening(space, loop)
+            if choice.lanes not in lane_counts(wide):
+                raise Refusal(f"its lanes must be one of {', '.join(map(str, lane_counts(wide)))}")
+            return wide
+        siblings = [each for each in space.body_around(loop) if isinstance(each, Loop)]
+        roots = siblings[siblings.index(loop) :][: choice.nests]
+        if len(roots) < choice.nests:
+            raise Refusal("it is not followed by so many nests")
+        return layout_of(Contraction(space, roots), choice)
+    except Refusal as refusal:
+        verb = "widened" if isinstance(choice, Widen) else "tiled so"
+        raise Misfit(loop.location, f"the loop '{choice.loop}' cannot be {verb}: {refusal}") from None
+
+
+def lane_counts(wide: Widening) -> list[int]:
+    """A vector that decides an exit must fit in a line."""
+    lines = (each.first.access.port.data_bits // 8 // each.stride for each in wide.aligned)
+    most = min([256, *map(abs, lines)])
+    return [1 << bits for bits in range(1, most.bit_length())]
+
+
+class _Unroller(PlainRewriter):
+    """Words of constant tables become constants."""
+
+    def __init__(self, space: Space, loops: Collection[Loop]) -> None:
+        super().__init__()
+        self.space, self.loops, self.tables = space, loops, set(constant_memories(space.body))
+
+    def copy_loop(self, loop: Loop, guard: Node) -> Node:
+        if loop in self.loops:
+            return self.copy_inline(loop, guard, self.space.count(loop).exact or 1)
+        return super().copy_loop(loop, guard)
+
+    def copy_effect(self, node: Node, guard: Node) -> Node | None:
+        if node.op is Op.LOAD and node.access.space in self.tables and self.value(node.args[0]).op is Op.CONST:
+            memory, start = node.access.memory, self.value(node.args[0]).constant
+            if memory.contents and start + extent(node) <= memory.depth:
+                words = memory.contents[start : start + extent(node)]
+                return self.b.const(sum(word << at * memory.word_bits for at, word in enumerate(words)), node.width)
+        return super().copy_effect(node, guard)
+
+
+class _Fallback(Rewriter):
+    def __init__(self, around: Rewriter, is_small: bool) -> None:
+        self.b, self.new, self.guard = around.b, dict(around.new), around.guard
+        self.why = _SMALL_FALLBACK if is_small else ""
+
+    def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:
+        hints = replace(hints, is_fallback=True, why_sequence=self.why, id=f"{hints.id}+slow")
+        super().open_loop(loop, guard, noted(hints, "this copy runs if a test at run time rules out the faster one"))
+
+
+class _Restructurer(Rewriter):
+    def __init__(self, space: Space, made: Sequence[Made]) -> None:
+        super().__init__()
+        self.space, self.made = space, {each.roots[-1]: each for each in made}
+        self.replaced = {root for each in made for root in each.roots}
+        self.taken, self.numbers = {each.name for each in memory_accesses(space.body)}, Counter[str]()
+        self.shares = sum(any(node.op in (Op.MUL, Op.CALL) for node in walk(each.roots)) for each in made) > 1
+
+    def copy(self, node: Node) -> Node | None:
+        if node in self.made:
+            self._replace(self.made[node])
+        is_done = node in self.replaced or (node.op is Op.RESULT and node.loop in self.replaced)
+        return None if is_done else super().copy(node)
+
+    def name(self, stem: str) -> str:
+        stem = "".join(each if each.isascii() and each.isalnum() else "_" for each in stem)
+        while (name := f"{stem}_{self.numbers[stem]}") in self.taken:
+            self.numbers[stem] += 1
+        self.taken.add(name)
+        return name
+
+    def _replace(self, made: Made) -> None:
+        b, rewrite, choice, roots = self.b, made.rewrite, made.choice, made.roots
+        guard = self.guard_of(roots[0]) if len(roots) == 1 else self.guard
+        home = b.open_loops[-1].body
+        before, fast = len(home), dict[Node, Node]()
+        if isinstance(rewrite, Widening):
+            assert isinstance(choice, Widen)
+            widener = Widener(self, rewrite, choice.lanes, self.name)
+            is_fast = b.all_of([passes(made.tests, widener.start), widener.fits()])
+            widener.build(b.all_of([guard, is_fast]))
+            fast = widener.new
+        else:
+            assert isinstance(choice, Tile)
+            start = first_point(b, rewrite.contraction, self.value)
+            is_fast = passes(made.tests, start)
+            tile(start, rewrite, choice.spacing, b.all_of([guard, is_fast]), self.name)
+        for loop in (node for node in walk(home[before:]) if isinstance(node, Loop)):
+            loop.attr = replace(loop.hints, shares_operators=self.shares)
+        results = results_of(roots[0], self.space.body_around(roots[0]))
+        slow, made.has_fallback = _Fallback(self, choice.small_fallback), is_fast is not b.true
+        slow.copy_under(b.all_of([self.guard, b.invert(is_fast)]), [*roots, *results])
+        self.bind(results, [b.select(is_fast, fast[each], slow.value(each)) for each in results])

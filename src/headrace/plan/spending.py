@@ -1,0 +1,47 @@
+"""What a budget bought, and what the design should now take. The report reads this."""
+
+from dataclasses import dataclass
+
+from headrace.diagnostics import Location
+from headrace.targets.area import Area
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one loop or nest of the source."""
+
+    process: str
+    location: Location
+    chosen: str
+    limit: str
+    """What holds it back now."""
+    directives: str = ""
+    """Those that ask for the same, if any do."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A loop takes `pace` cycles for each iteration, and `latency` more for each run. Counts are for one call."""
+
+    process: str
+    label: str
+    pace: float
+    latency: float
+    runs: int | None
+    iterations: int | None
+    """None where the source does not say."""
+    multiplies: float = 0.0
+    beats: float = 0.0
+    """For each iteration: the products, and the words of a port, that the source cannot do without."""
+    is_fallback: bool = False
+
+
+@dataclass(frozen=True)
+class Spending:
+    budget: str
+    limit: Area | None
+    """None in a build from choices with no budget."""
+    outcomes: tuple[Outcome, ...]
+    forecasts: tuple[Forecast, ...]
+    multiplies_per_cycle: dict[str, float]
+    """For each process, what the DSP blocks of the budget could do with products of its kind."""
