@@ -88,7 +88,7 @@ class _Tester:
         if len(loops) == 1 and abs(form.slope(loops[0]).constant or 0) >= extent(site):
             return b.true
         origin, shorter, found = self.address(site, {}), dict[Loop, Node](), []
-        for loop in sorted(loops[::-1], key=lambda each: (form.slope(each).degree, abs(form.slope(each).offset))):
+        for loop in sorted(loops, key=lambda each: (form.slope(each).degree, abs(form.slope(each).offset))):
             if not form.slope(loop):
                 return b.false
             end = b.add(self.address(site, shorter), extent(site) - 1)
