@@ -39,8 +39,9 @@ def build_device(
         bundle = _for_open_board(system, board.open, folder, options, log)
     else:
         bundle = _for_package(system, folder, options, log, bool(signatures))
-    # With no bitstream, a board of Intel's kind is simulated as any other target is, unless the user asks for it.
-    simulation = [] if board.open or bundle.bitstream else project.build_simulation(options, log, _SIMULATOR_ALONE)
+    # For want of Quartus, the design is simulated as for any other target, unless HEADRACE_BOARD asks for more.
+    lacks_quartus = options.makes_bitstream and not bundle.bitstream
+    simulation = project.build_simulation(options, log, _SIMULATOR_ALONE) if lacks_quartus else []
     with log.step("building the board's device"):
         source = tables_cpp(system, export, _SIMULATOR_ALONE if simulation else "")
         tables = board_tables(source, {"bundle": bundle.archive(), "bitstream": bundle.bitstream})

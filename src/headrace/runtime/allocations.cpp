@@ -20,9 +20,15 @@ struct Allocations {
   std::vector<hr_allocation> exposed;  // these may overlap
   std::map<std::string, void *> variables;
   Arena arena;
-  std::map<std::pair<void *, size_t>, uintptr_t> lodgings;  // in the arena, of allocations that lie outside it
+  std::map<std::pair<void *, size_t>, uintptr_t> lodgings;  // in the arena, of allocations that are not at home
+  std::set<const void *> announced;         // these two are by base
+  std::map<const void *, unsigned> banks;
+  std::vector<Keeper *> keepers;
 
-  void give_up_lodging(const hr_allocation &allocation) {
+  void leave_boards(const hr_allocation &allocation) {
+    for (Keeper *keeper : keepers) keeper->forget(allocation);
+    announced.erase(allocation.base);
+    banks.erase(allocation.base);
     if (const auto lodging = lodgings.extract({allocation.base, allocation.bytes}))
       arena.give_back(lodging.mapped(), allocation.bytes);
   }
@@ -50,7 +56,14 @@ bool Runtime::find_allocation(uint64_t address, hr_allocation &found) {
   return largest;
 }
 
-void Runtime::allocate_for_board(uint64_t memory_bytes) { lasting<Allocations>().arena.open(memory_bytes); }
+void Runtime::allocate_for_board(uint64_t memory_bytes, Keeper &keeper) {
+  lasting<Allocations>().arena.open(memory_bytes);
+  lasting<Allocations>().keepers.push_back(&keeper);
+}
+
+bool Runtime::announces_uses(const void *base) {
+  return devices_.size() == 1 && emulated_.empty() && lasting<Allocations>().announced.count(base);
+}
 
 std::vector<hr_allocation> Runtime::allocations_at_home() {
   std::vector<hr_allocation> found;
@@ -59,13 +72,16 @@ std::vector<hr_allocation> Runtime::allocations_at_home() {
   return found;
 }
 
-uint64_t Runtime::place_on_board(const hr_allocation &allocation) {
+uint64_t Runtime::place_on_board(const hr_allocation &allocation, uint64_t bank_bytes) {
   Allocations &all = lasting<Allocations>();
   const auto owned = all.owned.find(reinterpret_cast<uintptr_t>(allocation.base));
-  if (owned != all.owned.end() && !owned->second.block) return owned->first;
+  const auto bank = all.banks.find(allocation.base);
+  const uint64_t offset = bank == all.banks.end() ? 0 : (bank->second - 1) * bank_bytes;
+  if (owned != all.owned.end() && !owned->second.block && !offset) return owned->first;
   const std::pair key(allocation.base, allocation.bytes);
   if (all.lodgings.count(key)) return all.lodgings[key];
-  const uintptr_t lodging = all.arena.take(allocation.bytes, kLeastAlignment);
+  uintptr_t lodging = all.arena.take(allocation.bytes, kLeastAlignment, offset);
+  if (!lodging) lodging = all.arena.take(allocation.bytes, kLeastAlignment);  // the bank is full, or there is none
   return lodging ? all.lodgings[key] = lodging : 0;
 }
 
@@ -100,7 +116,8 @@ int hr_free(void *base) {
   const auto found = all.owned.extract(reinterpret_cast<uintptr_t>(base));
   if (!found) return 0;
   const auto &[allocation, block] = found.mapped();
-  block ? all.give_up_lodging(allocation) : all.arena.give_back(found.key(), allocation.bytes);
+  all.leave_boards(allocation);
+  if (!block) all.arena.give_back(found.key(), allocation.bytes);
   std::free(block);
   return 1;
 }
@@ -121,7 +138,29 @@ void hr_conceal(void *base) {
   const hr_allocation ended = std::exchange(*smallest, exposed.back());
   exposed.pop_back();
   auto is_same = [&](const hr_allocation &other) { return other.base == base && other.bytes == ended.bytes; };
-  if (std::none_of(exposed.begin(), exposed.end(), is_same)) headrace::lasting<Allocations>().give_up_lodging(ended);
+  if (std::none_of(exposed.begin(), exposed.end(), is_same)) headrace::lasting<Allocations>().leave_boards(ended);
+}
+
+void hr_promise_touches(const void *address, int promise) {
+  headrace::Lock lock;
+  hr_allocation found;
+  if (!hr_find_allocation(address, &found)) return;
+  auto &announced = headrace::lasting<Allocations>().announced;
+  if (promise) return void(announced.insert(found.base));
+  hr_touch(found.base, found.bytes);
+  announced.erase(found.base);
+}
+
+void hr_touch(const void *address, size_t bytes) {
+  headrace::Lock lock;
+  const auto first = reinterpret_cast<uintptr_t>(address);
+  for (headrace::Keeper *keeper : headrace::lasting<Allocations>().keepers) keeper->touch(first, first + bytes);
+}
+
+void hr_prefer_bank(const void *address, unsigned bank) {
+  headrace::Lock lock;
+  hr_allocation found;
+  if (bank && hr_find_allocation(address, &found)) headrace::lasting<Allocations>().banks[found.base] = bank;
 }
 
 int hr_find_allocation(const void *address, hr_allocation *found) {

@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 
@@ -22,10 +23,11 @@ class Arena {
     }
   }
 
-  // The lowest room, or 0. `alignment` is a power of two.
-  uintptr_t take(size_t bytes, size_t alignment) {
+  // The lowest room from `offset` on, or 0. `alignment` is a power of two.
+  uintptr_t take(size_t bytes, size_t alignment, uint64_t offset = 0) {
     for (const auto [first, size] : holes_) {
-      const uintptr_t start = (first + alignment - 1) & -alignment, end = start + padded(bytes);
+      const uintptr_t start = (std::max(first, base_ + offset) + alignment - 1) & -alignment,
+                      end = start + padded(bytes);
       if (end > first + size) continue;
       holes_.erase(first);
       if (start > first) holes_[first] = start - first;

@@ -63,6 +63,16 @@ struct Blocked {
   enum Kind { kPipe, kLaunch, kCollect } kind = kPipe;  // for the last two, `pipe` is the task's name
 };
 
+// A board's side of the allocations that it has copies of.
+class Keeper {
+ public:
+  virtual void touch(uintptr_t first, uintptr_t end) = 0;  // as hr_touch
+  virtual void forget(const hr_allocation &freed) = 0;
+
+ protected:
+  ~Keeper() = default;
+};
+
 class Host {
  public:
   virtual void started(Launch &launch) = 0;  // the hardware took the call
@@ -77,10 +87,13 @@ class Host {
 
   // Stored images know the functions above by their order. Those below are for boards.
   // From now on an allocation is at home on the board, if there is room: kernels can use the host's own pointers to it.
-  virtual void allocate_for_board(uint64_t memory_bytes) = 0;
+  virtual void allocate_for_board(uint64_t memory_bytes, Keeper &keeper) = 0;
   virtual std::vector<hr_allocation> allocations_at_home() = 0;
   // What kernels must be given for the allocation's base, from now until it is freed. 0 if the board has no room.
-  virtual uint64_t place_on_board(const hr_allocation &allocation) = 0;
+  // `bank_bytes` is 0 unless each bank has one range of addresses.
+  virtual uint64_t place_on_board(const hr_allocation &allocation, uint64_t bank_bytes) = 0;
+  // Whether nothing but one board uses the allocation at this base without hr_touch.
+  virtual bool announces_uses(const void *base) = 0;
   // Prints the error, and makes hr_device_fault return it. The device must still complete every launch.
   virtual void lose_device(const std::string &message) = 0;
 

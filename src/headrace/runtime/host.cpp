@@ -56,8 +56,14 @@ void Runtime::attach(Device &device) {
       host().finish();
     });
   }
+  hr_touch(nullptr, SIZE_MAX);  // a board may have had the allocations to itself
   devices_.push_back(&device);
   device.attach(*this);
+}
+
+void Runtime::always_emulate(const hr_kernel &kernel) {
+  hr_touch(nullptr, SIZE_MAX);
+  emulated_.insert(&kernel);
 }
 
 Device *Runtime::device_of(const hr_kernel &kernel) {

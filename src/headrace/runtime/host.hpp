@@ -26,7 +26,7 @@ class Runtime final : public Host {
   Device *device_of(const hr_kernel &kernel);
   void reset();
   uint64_t nanoseconds() const;
-  void always_emulate(const hr_kernel &kernel) { emulated_.insert(&kernel); }
+  void always_emulate(const hr_kernel &kernel);
   void add_autorun(const hr_kernel &kernel) { autoruns_.push_back(&kernel); }
 
   void wait(const HostWait &wait);
@@ -50,9 +50,10 @@ class Runtime final : public Host {
   void *variable(const char *symbol) override;
   bool find_allocation(uint64_t address, hr_allocation &found) override;
   [[noreturn]] void fail(const std::string &message) override;
-  void allocate_for_board(uint64_t memory_bytes) override;
+  void allocate_for_board(uint64_t memory_bytes, Keeper &keeper) override;
   std::vector<hr_allocation> allocations_at_home() override;
-  uint64_t place_on_board(const hr_allocation &allocation) override;
+  uint64_t place_on_board(const hr_allocation &allocation, uint64_t bank_bytes) override;
+  bool announces_uses(const void *base) override;
   void lose_device(const std::string &message) override;
   const char *fault() const { return fault_.empty() ? nullptr : fault_.c_str(); }
 

@@ -148,6 +148,14 @@ void hr_conceal(void *base);
 // Returns whether `address` is in an allocation, and if so fills `found`.
 int hr_find_allocation(const void *address, hr_allocation *found);
 
+// These three matter only on a board, which works on copies of the allocations.
+// With `promise`, the host will call hr_touch before each use of the allocation, and a kernel's stores wait for that.
+void hr_promise_touches(const void *address, int promise);
+// Brings those bytes up to date, to be read or written. Any address will do.
+void hr_touch(const void *address, size_t bytes);
+// Asks for the allocation to lie in that bank, counted from 1, if the board's addresses are not interleaved.
+void hr_prefer_bank(const void *address, unsigned bank);
+
 // In a simulation, prints `headrace: remark: ` and the message, once.
 void hr_remark_in_simulation(const char *message);
 // Prints `headrace: error: ` and the message, and exits with status 1.

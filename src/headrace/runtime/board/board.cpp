@@ -34,7 +34,7 @@ struct Caller {
   uint64_t calls = 0, cycles = 0;
 };
 
-class Board final : public Device {
+class Board final : public Device, Keeper {
  public:
   explicit Board(const Design &design) : design_(design) {
     for (const KernelTable &table : design.kernels) callers_.push_back({table});
@@ -42,7 +42,7 @@ class Board final : public Device {
 
   void attach(Host &host) override {
     host_ = &host;
-    host.allocate_for_board(design_.site.memory_bytes);
+    host.allocate_for_board(design_.site.memory_bytes, *this);
   }
 
   bool holds(const char *symbol) const override { return index_of(symbol) < callers_.size(); }
@@ -67,6 +67,17 @@ class Board final : public Device {
 
   uint64_t nanoseconds() const override { return 1e9 * (ended_at_ ? *ended_at_ : now()); }
 
+  void touch(uintptr_t first, uintptr_t end) override {
+    if (!mirrors_) return;
+    guarded([&] { return mirrors_->touch(first, end), true; });
+    was_touched_ = true;
+  }
+
+  void forget(const hr_allocation &freed) override {
+    if (mirrors_) mirrors_->forget(freed);
+  }
+
+  // The link stays open, since a destructor that runs later may still read a buffer.
   void finish() override {
     if (!shell_) return;
     guarded([&] {
@@ -74,7 +85,6 @@ class Board final : public Device {
       if (is_running()) shell_->reset_kernels();
       return true;
     });
-    shell_.reset();
   }
 
  private:
@@ -99,7 +109,8 @@ class Board final : public Device {
     }
     bool ended_any = false;
     for (Caller &caller : callers_)
-      for (; !caller.launches.empty(); caller.launches.pop_front(), ended_any = true) host_->complete(*caller.launches[0]);
+      for (; !caller.launches.empty(); caller.launches.pop_front(), ended_any = true)
+        host_->complete(*caller.launches[0]);
     return ended_any;
   }
 
@@ -110,11 +121,17 @@ class Board final : public Device {
       std::fputs("headrace: note: no bitstream was made, so this run simulates the board\n", stderr);
       choice = "simulated";
     }
-    shell_ = open_board(design_.site, {design_.site.mmd_libraries.begin(), design_.site.mmd_libraries.end()}, choice, design_.bundle);
-    if (design_id(*shell_) != design_.id && shell_->program(design_.bitstream)) shell_->bring_up();
-    check_design();
-    const std::string left = running_kernels(*shell_, identify(*shell_));
-    if (!left.empty()) std::fprintf(stderr, "headrace: warning: an earlier host left %s running; the kernels are reset\n", left.c_str());
+    shell_ = open_board(design_.site, {design_.site.mmd_libraries.begin(), design_.site.mmd_libraries.end()}, choice,
+                        design_.bundle);
+    take_over();
+  }
+
+  void take_over() {
+    if (design_id(*shell_) != design_.id) shell_->program(design_.bitstream);
+    const Identity found = identify(*shell_);
+    if (found.id != design_.id) throw another_design(found);
+    if (const std::string left = running_kernels(*shell_, found); !left.empty())
+      std::fprintf(stderr, "headrace: warning: an earlier host left %s running; the kernels are reset\n", left.c_str());
     shell_->bring_up();
     mirrors_.emplace(design_, *host_, *shell_);
     mailboxes_.emplace(design_, *host_, *shell_);
@@ -128,21 +145,20 @@ class Board final : public Device {
       throw Fault{"HEADRACE_MAX_CYCLES must be a whole number, not '" + text + "'", ""};
   }
 
-  void check_design() {
-    if (design_id(*shell_) == design_.id) return;
-    const Identity found = identify(*shell_);
+  Fault another_design(const Identity &found) const {
     std::string kernels;
-    for (const Identity::Kernel &kernel : found.kernels) kernels += (kernels.empty() ? ", with '" : ", '") + kernel.name + "'";
-    throw Fault{"the board on " + shell_->name + " holds another design (id " + (found.id.empty() ? "unknown" : found.id) +
-                    kernels + "), and this host needs id " + design_.id,
-                "load the image with `aocl program`"};
+    for (const Identity::Kernel &kernel : found.kernels)
+      kernels += (kernels.empty() ? ", with '" : ", '") + kernel.name + "'";
+    return {"the board on " + shell_->name + " holds another design (id " + (found.id.empty() ? "unknown" : found.id) +
+                kernels + "), and this host needs id " + design_.id,
+            "load the image with `aocl program`"};
   }
 
   bool start_calls() {
     bool started = false;
     for (Caller &caller : callers_) {
       if (caller.running || caller.launches.empty()) continue;
-      if (!is_running()) check_design();
+      if (!is_running() && design_id(*shell_) != design_.id) take_over();  // the host may have loaded another image
       Bytes arguments = caller.launches.front()->arguments;
       Reach reach = mirrors_->admit(caller.table, arguments);
       mirrors_->send(reach);
@@ -171,9 +187,13 @@ class Board final : public Device {
 
   bool feed() {
     if (!mailboxes_->can_feed()) return false;
-    for (Caller &caller : callers_)
-      if (caller.running) mirrors_->send(*caller.running);  // a word may tell of the host's stores
+    send_changes();  // a word may tell of them
     return mailboxes_->feed();
+  }
+
+  void send_changes() {
+    for (Caller &caller : callers_)
+      if (caller.running) mirrors_->send(*caller.running);
   }
 
   bool look() {
@@ -186,7 +206,9 @@ class Board final : public Device {
 
     const bool has_return = std::any_of(callers_.begin(), callers_.end(), [](Caller &each) { return each.finishes; });
     const bool drained = drain(has_return ? kDrainsAtReturn : 1), fed = feed();
-    const bool is_stuck = !drained && !fed && (stillness & kStill || (stillness & kBarren && Signs(design_, *shell_).only_polls()));
+    if (std::exchange(was_touched_, false)) send_changes(), stillness = 0;
+    const bool is_stuck =
+        !drained && !fed && (stillness & kStill || (stillness & kBarren && Signs(design_, *shell_).only_polls()));
     for (Caller &caller : callers_)
       if (std::exchange(caller.finishes, 0)) collect(caller);
     const bool shared = share(drained && !has_return, is_stuck);
@@ -232,11 +254,9 @@ class Board final : public Device {
     const bool is_due = since > std::max(kSecondsBetweenSharing, sharing_took_ / kShareOfLink);
     if (!(is_due || has_stopped || (has_words && (!expects_more || since > sharing_took_)))) return false;
     const double start = now();
-    for (Caller &caller : callers_) {
-      if (!caller.running) continue;
-      mirrors_->send(*caller.running);
-      mirrors_->fetch(*caller.running);
-    }
+    send_changes();
+    for (Caller &caller : callers_)
+      if (caller.running) mirrors_->fetch(*caller.running);
     shared_at_ = now();
     sharing_took_ = shared_at_ - start;
     mailboxes_->release();
@@ -266,15 +286,24 @@ class Board final : public Device {
     if (path.empty()) return;
     std::vector<uint64_t> counts(design_.counters.size());
     if (!counts.empty()) shell_->set(design_.pause_register, 1);
-    for (size_t index = 0; index < counts.size(); index++) shell_->get(design_.counters.begin()[index].offset, counts[index]);
+    for (size_t index = 0; index < counts.size(); index++)
+      shell_->get(design_.counters.begin()[index].offset, counts[index]);
     const uint64_t cycles = cycles_run();
 
     std::vector<Json> kernels, counters, none;
     for (const Caller &caller : callers_)
-      kernels.push_back(Json::object({{"name", caller.table.name}, {"calls", caller.calls}, {"cycles", caller.cycles}}));
-    for (const uint64_t count : counts) counters.push_back(counter_profile(design_.counters.begin()[counters.size()], count));
-    const Json design = Json::object({{"name", design_.name}, {"board", design_.site.board}, {"cycles", cycles}, {"kernels", kernels},
-                                      {"probes", none}, {"pipes", none}, {"ports", none}, {"counters", counters}});
+      kernels.push_back(
+          Json::object({{"name", caller.table.name}, {"calls", caller.calls}, {"cycles", caller.cycles}}));
+    for (const uint64_t count : counts)
+      counters.push_back(counter_profile(design_.counters.begin()[counters.size()], count));
+    const Json design = Json::object({{"name", design_.name},
+                                      {"board", design_.site.board},
+                                      {"cycles", cycles},
+                                      {"kernels", kernels},
+                                      {"probes", none},
+                                      {"pipes", none},
+                                      {"ports", none},
+                                      {"counters", counters}});
     save_profile(profile_of(cycles, {design}));
   }
 
@@ -287,7 +316,7 @@ class Board final : public Device {
   std::optional<double> ended_at_;
   uint64_t most_cycles_ = UINT64_MAX;
   double shared_at_ = 0, sharing_took_ = 0;
-  bool is_lost_ = false, was_stuck_ = false;
+  bool is_lost_ = false, was_stuck_ = false, was_touched_ = false;
 };
 
 }  // namespace

@@ -69,7 +69,8 @@ std::string serial_device(const Site &site) {
 
 }  // namespace
 
-std::unique_ptr<Shell> open_board(const Site &site, const std::vector<std::string> &libraries, std::string choice, Blob bundle) {
+std::unique_ptr<Shell> open_board(const Site &site, const std::vector<std::string> &libraries, std::string choice,
+                                  Blob bundle) {
   const bool is_simulated = choice == "simulated";
   const double seconds = patience(is_simulated ? kPatienceWithSimulation : kPatience);
   if (is_simulated) choice = simulate(site, bundle);

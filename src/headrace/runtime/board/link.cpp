@@ -121,8 +121,8 @@ Words Link::exchange(const Words &request, size_t reply_words) {
     for (Bytes bytes; receive(bytes, repeat_at);) {
       Words reply(bytes.size() / 4);
       std::memcpy(reply.data(), bytes.data(), 4 * reply.size());
-      const bool is_whole = bytes.size() % 4 == 0 && reply.size() >= 2 &&
-                            reply.back() == crc32(reply.data(), bytes.size() - 4);
+      const bool is_whole =
+          bytes.size() % 4 == 0 && reply.size() >= 2 && reply.back() == crc32(reply.data(), bytes.size() - 4);
       if (is_whole && reply[0] == ~number_ && reply.size() == reply_words + 2) return {&reply[1], &reply.back()};
       was_garbled |= !is_whole;
     }
@@ -156,7 +156,8 @@ bool Link::receive(Bytes &frame, double deadline) {
     else if (!count) throw broken("was closed");
     for (const uint8_t *byte = bytes; !has_datagrams_ && byte != bytes + count; was_escape_ = *byte++ == kEscape) {
       Bytes &open = arrived_.back();
-      if (*byte != kEnd && *byte != kEscape) open.push_back(!was_escape_ ? *byte : *byte == kEscapedEnd ? kEnd : kEscape);
+      if (*byte != kEnd && *byte != kEscape)
+        open.push_back(!was_escape_ ? *byte : *byte == kEscapedEnd ? kEnd : kEscape);
       if (*byte == kEnd ? !open.empty() : open.size() == kLongestFrame) arrived_.emplace_back();
     }
   }

@@ -85,7 +85,8 @@ class LitexShell final : public Shell {
 
   // Makes room for a command, and returns how many more words the request can take.
   size_t room() {
-    if (request_.size() + 3 > Link::kMostWords || reply_words_ == Link::kMostWords || accesses_ >= kMostAccesses) flush();
+    if (request_.size() + 3 > Link::kMostWords || reply_words_ == Link::kMostWords || accesses_ >= kMostAccesses)
+      flush();
     return Link::kMostWords - request_.size() - 2;
   }
 

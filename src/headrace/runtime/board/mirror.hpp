@@ -21,15 +21,17 @@ class Mirror {
 
   size_t size() const { return layout.elements * layout.element_bytes; }
   void send(Shell &shell);
-  void fetch(Shell &shell);
+  void fetch(Shell &shell, size_t first, size_t end);
 
-  uint8_t *host;
+  uint8_t *host;  // null once that is freed
   const Layout layout;
-  unsigned writers = 0;  // the kernels that are running and may change it
+  unsigned writers = 0;    // the kernels that are running and may change it
+  bool is_behind = false;  // whether the board may have stores of kernels that have ended, which the host lacks
 
  private:
   template <class Transfer>
   void each_piece(size_t first, size_t end, Transfer transfer) const;
+  size_t next_change(size_t first) const;
 
   Bytes agreed_;  // empty until the first send
 };
@@ -50,19 +52,22 @@ class Mirrors {
   // Also rewrites the pointers among the arguments that the kernel cannot use as they are.
   Reach admit(const KernelTable &kernel, Bytes &arguments);
   void send(const Reach &reach);
+  // What the host will ask for when it needs it is left on the board.
   void fetch(const Reach &reach);
+  void touch(uintptr_t first, uintptr_t end);
+  void forget(const hr_allocation &freed);
 
  private:
   bool find(uint64_t pointer, hr_allocation &found);
   // Returns what kernels take for the allocation's base.
   uint64_t use(const hr_allocation &allocation, bool writes, const KernelTable &kernel, Reach &reach);
   void check_stored_pointers(const Mirror &mirror, const KernelTable &kernel);
-  bool is_allocated(const Mirror &mirror);
 
   const Design &design_;
   Host &host_;
   Shell &shell_;
-  std::map<uint64_t, std::shared_ptr<Mirror>> buffers_, variables_;  // by their address on the board
+  std::map<std::pair<uintptr_t, size_t>, std::shared_ptr<Mirror>> buffers_;  // by base and size
+  std::map<uint64_t, std::shared_ptr<Mirror>> variables_;                    // by their place among the registers
 };
 
 }  // namespace headrace::board

@@ -20,7 +20,8 @@ enum Info {
 constexpr int kPhysicalMemory = 1;
 
 // Offsets in the kernel interface. A page of `kernel_cra` shows at kPage.
-constexpr size_t kWindowVersion = 0, kSegment = 0x20, kReset = 0x30, kPage = 0x1000, kOwnRom = 0x2000, kPageBytes = 0x1000;
+constexpr size_t kWindowVersion = 0, kSegment = 0x20, kReset = 0x30, kPage = 0x1000, kOwnRom = 0x2000,
+                 kPageBytes = 0x1000;
 // With the first, the autodiscovery text is at kOwnRom. With the second, it is in `kernel_system`.
 constexpr uint32_t kHasOwnRom = 0xa0c00001, kHasNoRom = 0xa0c00002;
 

@@ -67,7 +67,8 @@ class MmdShell final : public Shell {
   std::string description(size_t most) override {
     const uint32_t version = take(mmd::kWindowVersion);
     if (version == mmd::kHasNoRom) return Shell::description(most);
-    if (version != mmd::kHasOwnRom) throw Fault{"the board " + name + " does not answer as a board of Intel's kind", ""};
+    if (version != mmd::kHasOwnRom)
+      throw Fault{"the board " + name + " does not answer as a board of Intel's kind", ""};
     std::string text((std::min(most, mmd::kPageBytes) + 3) / 4 * 4, '\0');
     check(read_(handle_, nullptr, text.size(), text.data(), kernels_, mmd::kOwnRom));
     return text.c_str();
@@ -98,7 +99,8 @@ class MmdShell final : public Shell {
 
   template <class Call, class Data>
   void transfer(Call call, Space space, uint64_t address, Data *data, size_t bytes) {
-    if (space == Space::kMemory) return check(call(handle_, nullptr, bytes, data, memory_, site_.memory_base + address));
+    if (space == Space::kMemory)
+      return check(call(handle_, nullptr, bytes, data, memory_, site_.memory_base + address));
     for (size_t count; bytes; address += count, data += count, bytes -= count) {
       const uint32_t offset = address % mmd::kPageBytes;
       count = std::min(bytes, mmd::kPageBytes - offset);

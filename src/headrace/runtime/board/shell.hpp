@@ -69,6 +69,7 @@ std::unique_ptr<Shell> open_litex(const std::string &link, double patience);
 // With no name, the libraries' first board.
 std::unique_ptr<Shell> open_mmd(const std::vector<std::string> &libraries, const std::string &name, const Site &site);
 // The board that `choice` names, as HEADRACE_BOARD would.
-std::unique_ptr<Shell> open_board(const Site &site, const std::vector<std::string> &libraries, std::string choice, Blob bundle);
+std::unique_ptr<Shell> open_board(const Site &site, const std::vector<std::string> &libraries, std::string choice,
+                                  Blob bundle);
 
 }  // namespace headrace::board

@@ -41,7 +41,8 @@ std::string Signs::whereabouts() const {
     text += "\n" + file + ":" + std::to_string(line) + ": note: '" + process + "' " + what;
   };
   for (const SignTable *sign : shown_)
-    if (sign->kind == std::string_view("loop_active")) note(sign->place.file, sign->place.line, sign->process, "is in this loop");
+    if (sign->kind == std::string_view("loop_active"))
+      note(sign->place.file, sign->place.line, sign->process, "is in this loop");
   for (const Blocked &each : blocked())
     note(each.file, each.line, each.process, (each.writes ? "waits to write '" : "waits to read '") + each.pipe + "'");
   return text;

@@ -47,7 +47,10 @@ struct Box {
   size_t rows() const { return extent[1] * extent[2]; }
   char *row_at(size_t index) const { return start + index / extent[1] * slice + index % extent[1] * row; }
 
+  void touch() const { hr_touch(start, row_at(rows() - 1) + extent[0] - start); }
+
   void copy_to(const Box &to) const {
+    touch(), to.touch();
     for (size_t index = 0; index < rows(); ++index) std::memmove(to.row_at(index), row_at(index), extent[0]);
   }
 
@@ -98,6 +101,7 @@ void fill(const Command &command, cl_command_type type, Ref<_cl_mem> owner, char
   require(pattern && width && width <= kBufferAlignment && !(width & (width - 1)), CL_INVALID_VALUE);
   require(start && reinterpret_cast<uintptr_t>(start) % width == 0 && size % width == 0, CL_INVALID_VALUE);
   command.act(type, [owner, start, size, bytes = std::string(static_cast<const char *>(pattern), width)] {
+    hr_touch(start, size);
     for (size_t at = 0; at < size; at += bytes.size()) bytes.copy(start + at, bytes.size());
   });
 }
@@ -132,7 +136,9 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
       data = static_cast<char *>(hr_allocate(size, kBufferAlignment, 0));
       require(data, CL_MEM_OBJECT_ALLOCATION_FAILURE);
       if (pointer) std::memcpy(data, pointer, size);
+      hr_promise_touches(data, true);
     }
+    hr_prefer_bank(data, (flags & CL_CHANNEL_7_INTELFPGA) / CL_CHANNEL_1_INTELFPGA);
     return new _cl_mem{{}, context, {}, flags, 0, size, data, host, {}, {}};
   });
 }
@@ -254,6 +260,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking
     require(flags <= CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE);
     check_host_access(buffer, flags & CL_MAP_READ, flags > CL_MAP_READ);
     char *pointer = (buffer->host ? buffer->host : buffer->data) + offset;
+    hr_promise_touches(buffer->data, false);  // hosts for boards with shared memory never unmap
     command.act(CL_COMMAND_MAP_BUFFER, [=] { std::memmove(pointer, buffer->data + offset, size); }, blocking);
     buffer->mappings.push_back({pointer, offset, size, flags != CL_MAP_READ});
     return pointer;

@@ -86,6 +86,7 @@ class host_lease {
       stale = buffer_->lend(writes, held_);
     }
     after.wait_quietly(buffer_->site);
+    buffer_->touch();
     if (hr_device_fault()) hr_event_complete(held_->handle), require_device();
     // As oneAPI does: programs make an accessor and then read their own array.
     if (stale) buffer_->memory->update_host(buffer_->place);

@@ -166,6 +166,8 @@ class buffer {
       : extent_(extent), properties_(properties) {
     const bool in_place = host && may_share && has_property<property::buffer::use_host_ptr>();
     state_ = std::make_shared<detail::buffer_state>(byte_size(), host, in_place, where);
+    if (has_property<property::buffer::mem_channel>())
+      hr_prefer_bank(state_->data(), properties.get_property<property::buffer::mem_channel>().get_channel());
   }
 
   // An input iterator can be read only once, so its elements are collected before they are counted.

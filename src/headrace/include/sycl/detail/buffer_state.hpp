@@ -26,7 +26,7 @@ class buffer_memory {
         initial_(in_place ? nullptr : initial),
         in_place_(in_place) {
     require(data, errc::memory_allocation, "there is no room for the buffer");
-    if (in_place) hr_expose(data, bytes, allocation_kind);
+    in_place ? hr_expose(data, bytes, allocation_kind) : hr_promise_touches(data, true);
   }
   buffer_memory(const buffer_memory &) = delete;
   ~buffer_memory() { in_place_ ? hr_conceal(data) : users({0, bytes_}, true).then_free(data); }
@@ -97,11 +97,14 @@ class buffer_state : public std::enable_shared_from_this<buffer_state> {
     // With no host memory involved there is no need to wait, and a kernel may be waiting for one yet to be submitted.
     if (has_host_data_ || final_data) users.wait_quietly(site);
     else if (!parent) users.settle();
-    if (written && hr_device_fault() && !fault_was_thrown) hr_fatal("a buffer lacks its results, and cannot throw to say so");
-    if (written && write_back_enabled && final_data) final_data(data());
+    const bool writes_back = written && write_back_enabled && final_data;
+    if (writes_back) touch();
+    if (written && hr_device_fault() && !fault_was_thrown) hr_fatal("a buffer's destructor has no results to give");
+    if (writes_back) final_data(data());
   }
 
   char *data() const { return memory->data + place.first; }
+  void touch() const { hr_touch(data(), place.second - place.first); }
 
   // The next three need submission_mutex.
   void add_dependences(bool writes, command_set &after) {

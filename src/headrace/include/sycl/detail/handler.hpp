@@ -94,7 +94,10 @@ class handler {
 
   void memcpy(void *to, const void *from, size_t bytes) {
     detail::require(!bytes || (to && from), errc::invalid, "a copy was given a null pointer");
-    run_on_host(hr_host_action, [=] { bytes && std::memmove(to, from, bytes); });
+    run_on_host(hr_host_action, [=] {
+      hr_touch(from, bytes), hr_touch(to, bytes);
+      if (bytes) std::memmove(to, from, bytes);
+    });
   }
   template <class T>
   void copy(const T *from, T *to, size_t count) { memcpy(to, from, count * sizeof(T)); }
@@ -102,7 +105,10 @@ class handler {
   template <class T>
   void fill(void *to, const T &pattern, size_t count) {
     detail::require(!count || to, errc::invalid, "a fill was given a null pointer");
-    run_on_host(hr_host_action, [=] { std::uninitialized_fill_n(static_cast<T *>(to), count, pattern); });
+    run_on_host(hr_host_action, [=] {
+      hr_touch(to, count * sizeof(T));
+      std::uninitialized_fill_n(static_cast<T *>(to), count, pattern);
+    });
   }
   void prefetch(const void *, size_t) {}
   void mem_advise(const void *, size_t, int) {}
@@ -224,7 +230,9 @@ class handler {
   template <class Name, int Dims, class Functor, class... Reductions>
   void run_over(nd_range<Dims> space, const Functor &functor, const Reductions &...reductions) {
     if (!space.get_global_range().size())
-      return run_on_host(hr_host_action, [=] { (reductions.begin(reductions.result), ...); });
+      return run_on_host(hr_host_action, [=] {
+        ((hr_promise_touches(reductions.result, false), reductions.begin(reductions.result)), ...);
+      });
     const auto body = detail::around_work_item<Name>(
         with_constants<nd_item<Dims>, typename Reductions::reducer_type &...>(functor), reductions...);
     using kernel = detail::nd_range_kernel<std::decay_t<decltype(body)>, Dims>;
@@ -275,9 +283,16 @@ class handler {
 
   void run_on_host(decltype(hr_host_task) *schedule, std::function<void()> work) {
     using closure = std::function<void()>;
-    set_action([schedule, work = std::move(work)](hr_event *const *after, size_t count) mutable {
+    set_action([this, schedule, work = std::move(work)](hr_event *const *after, size_t count) mutable {
+      std::vector<std::pair<char *, size_t>> parts;
+      for (const buffer_use &use : uses_)
+        parts.push_back({use.buffer->data(), use.buffer->place.second - use.buffer->place.first});
+      closure whole = [parts, work = std::move(work)] {
+        for (const auto &[first, bytes] : parts) hr_touch(first, bytes);
+        work();
+      };
       auto run = [](void *owned) { (*std::unique_ptr<closure>(static_cast<closure *>(owned)))(); };
-      return schedule(run, new closure(std::move(work)), after, count);
+      return schedule(run, new closure(std::move(whole)), after, count);
     });
   }
 

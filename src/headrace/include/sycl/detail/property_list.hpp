@@ -38,12 +38,9 @@ struct in_order : detail::keyed_property<detail::property_key::in_order> {};
 namespace buffer {
 struct use_host_ptr : detail::keyed_property<detail::property_key::use_host_ptr> {};
 
-// Global memory has one channel, which every number names.
+// It counts only on a board whose banks are not interleaved.
 struct mem_channel : detail::keyed_property<detail::property_key::mem_channel> {
-  mem_channel(uint32_t channel = 0) {
-    value = channel;
-    if (channel) hr_remark_in_simulation("mem_channel is not honoured: global memory is one channel");
-  }
+  mem_channel(uint32_t channel = 0) { value = channel; }
   uint32_t get_channel() const { return static_cast<uint32_t>(value); }
 };
 }  // namespace buffer

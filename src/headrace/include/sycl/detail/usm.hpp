@@ -16,7 +16,9 @@ namespace detail {
 inline void *allocate(size_t alignment, size_t count, size_t element_bytes, usm::alloc kind) {
   const bool possible = count && count <= SIZE_MAX / element_bytes && (alignment & (alignment - 1)) == 0;
   if (!possible || kind == usm::alloc::unknown) return nullptr;
-  return hr_allocate(count * element_bytes, std::max<size_t>(alignment, 1), int(kind));
+  void *base = hr_allocate(count * element_bytes, std::max<size_t>(alignment, 1), int(kind));
+  hr_promise_touches(base, kind == usm::alloc::device);
+  return base;
 }
 
 template <class T>

@@ -47,7 +47,8 @@ class Bank {
     const char *seed = std::getenv("HEADRACE_STALL_SEED");
     stalls_ = seed && *seed;
     random_.seed(stalls_ ? std::strtoul(seed, nullptr, 10) + reinterpret_cast<uintptr_t>(pins.read.bytes) % 64 : 0);
-    data = static_cast<uint8_t *>(mmap(nullptr, shape.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    data = static_cast<uint8_t *>(
+        mmap(nullptr, shape.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
     require(data != MAP_FAILED, "there is no room for its contents");
   }
 
@@ -74,7 +75,8 @@ class Bank {
     require(!reads || !(writes || beats_left_), "a read came during a write");
     if (!beats_left_) {
       beats_left_ = pins_.burstcount.get(), address_ = pins_.address.get();
-      require(beats_left_ && beats_left_ <= shape.most_beats && address_ % shape.word_bytes == 0, "a burst is empty, long or misaligned");
+      require(beats_left_ && beats_left_ <= shape.most_beats && address_ % shape.word_bytes == 0,
+              "a burst is empty, long or misaligned");
       overtaken_ = !overtaken_;
     }
     do take_beat(cycle, writes);
@@ -106,7 +108,8 @@ class Bank {
     free_from_ = std::max(free_from_, cycle) + 1 + timing_.penalty(address, writes);
     address_ += shape.word_bytes;
     const uint8_t *word = writes ? pins_.writedata.bytes : data + address, *enables = pins_.byteenable.bytes;
-    Beat beat = {free_from_ - 1 + (writes ? shape.latency / 2 : shape.latency), address, {word, word + shape.word_bytes}, {}};
+    Beat beat = {
+        free_from_ - 1 + (writes ? shape.latency / 2 : shape.latency), address, {word, word + shape.word_bytes}, {}};
     if (writes) beat.enables.assign(enables, enables + pins_.byteenable.size);
     if (!writes && pins_.writeack.bytes && overtaken_) beat.word.clear();
     if (writes && !pins_.writeack.bytes) return commit(beat);

@@ -25,21 +25,24 @@ class Ethernet {
   bool exchange(bool is_readable) {
     uint8_t bytes[1472];
     socklen_t size = sizeof peer_;
-    const ssize_t count = is_readable ? recvfrom(file_, bytes, sizeof bytes, 0, reinterpret_cast<sockaddr *>(&peer_), &size) : 0;
+    const ssize_t count =
+        is_readable ? recvfrom(file_, bytes, sizeof bytes, 0, reinterpret_cast<sockaddr *>(&peer_), &size) : 0;
     if (count <= 0) return !input_.empty();
     Bytes ip = join({pair(0x4500), pair(28 + count), pair(0), pair(0x4000), pair(0x4011), pair(0), kHostIp, kBoardIp});
     uint32_t sum = 0;
     for (size_t at = 0; at < ip.size(); at += 2) sum += number(ip, at);
     const Bytes check = pair(~(sum + (sum >> 16)));
     ip[10] = check[0], ip[11] = check[1];
-    send(kIp, join({ip, pair(ntohs(peer_.sin_port)), pair(kPort), pair(8 + count), pair(0), Bytes(bytes, bytes + count)}));
+    send(kIp,
+         join({ip, pair(ntohs(peer_.sin_port)), pair(kPort), pair(8 + count), pair(0), Bytes(bytes, bytes + count)}));
     return true;
   }
 
  private:
   using Bytes = std::vector<uint8_t>;
   static constexpr int kGap = -1;
-  static constexpr unsigned kIp = 0x800, kArp = 0x806, kPort = 1234, kHeaderBytes = 42, kShortestFrame = 60, kGapCycles = 20;
+  static constexpr unsigned kIp = 0x800, kArp = 0x806, kPort = 1234, kHeaderBytes = 42, kShortestFrame = 60,
+                            kGapCycles = 20;
   static inline const Bytes kBoardMac{0x10, 0xE2, 0xD5, 0, 0, 0}, kHostMac{2, 0, 0, 0, 0, 1};
   static inline const Bytes kBoardIp{192, 168, 1, 50}, kHostIp{192, 168, 1, 100};
 

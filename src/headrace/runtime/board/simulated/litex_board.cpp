@@ -27,7 +27,8 @@ class SerialLine {
       sending_cycles_ = kCyclesInBit * kBitsInByte + 1;
       input_.pop_front();
     }
-    top.serial_rx = !sending_cycles_ || sending_ >> (kCyclesInBit * kBitsInByte + 1 - sending_cycles_--) / kCyclesInBit & 1;
+    top.serial_rx =
+        !sending_cycles_ || sending_ >> (kCyclesInBit * kBitsInByte + 1 - sending_cycles_--) / kCyclesInBit & 1;
 
     if (!receiving_cycles_ && top.serial_tx) return;
     if (receiving_cycles_ % kCyclesInBit == kCyclesInBit / 2) received_ = received_ >> 1 | top.serial_tx << 8;

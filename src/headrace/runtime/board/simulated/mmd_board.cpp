@@ -108,7 +108,8 @@ class Board {
     const uint64_t page = is_interleaved_ && kBoard.page_bytes ? kBoard.page_bytes : bank_bytes;
     if (address > total || bytes > total - address) return kFailure;
     for (size_t count; bytes; address += count, data += count, bytes -= count) {
-      uint8_t *kept = banks_[address / page % banks_.size()].data + address / page / banks_.size() * page + address % page;
+      uint8_t *kept =
+          banks_[address / page % banks_.size()].data + address / page / banks_.size() * page + address % page;
       count = std::min<size_t>(bytes, page - address % page);
       writes ? std::memcpy(kept, data, count) : std::memcpy(data, kept, count);
     }
@@ -130,8 +131,12 @@ int answer(const void *data, size_t bytes, size_t room, void *value, size_t *siz
   if (size) *size = bytes;
   return 0;
 }
-int answer(const char *text, size_t room, void *value, size_t *size) { return answer(text, std::strlen(text) + 1, room, value, size); }
-int answer(int number, size_t room, void *value, size_t *size) { return answer(&number, sizeof number, room, value, size); }
+int answer(const char *text, size_t room, void *value, size_t *size) {
+  return answer(text, std::strlen(text) + 1, room, value, size);
+}
+int answer(int number, size_t room, void *value, size_t *size) {
+  return answer(&number, sizeof number, room, value, size);
+}
 
 template <class Work>
 int with_board(int handle, void *operation, Work work) {
@@ -150,7 +155,8 @@ int aocl_mmd_get_offline_info(int what, size_t room, void *value, size_t *size) 
     case kVersion: return answer("20.3", room, value, size);
     case kBoardNames: return answer(kDeviceName, room, value, size);
     case kVendorName: return answer("Headrace", room, value, size);
-    case kBoardCount: case kUsesYield: return answer(1, room, value, size);
+    case kBoardCount:
+    case kUsesYield: return answer(1, room, value, size);
     case kMemoryTypes: return answer(kPhysicalMemory, room, value, size);
     default: return answer(0, room, value, size);
   }
@@ -162,8 +168,10 @@ int aocl_mmd_get_info(int, int what, size_t room, void *value, size_t *size) {
     case kMemoryInterface: return answer(kMemory, room, value, size);
     case kPllInterfaces: return answer(-1, room, value, size);
     case kBoardName: return answer((std::string("simulated ") + kBoard.name).c_str(), room, value, size);
-    case kKernelInterfaceCount: case kConcurrentReads: case kConcurrentWrites: case kConcurrentTransfers:
-      return answer(1, room, value, size);
+    case kKernelInterfaceCount:
+    case kConcurrentReads:
+    case kConcurrentWrites:
+    case kConcurrentTransfers: return answer(1, room, value, size);
     default: return answer(0, room, value, size);
   }
 }
@@ -192,7 +200,8 @@ int aocl_mmd_yield(int handle) {
 }
 
 int aocl_mmd_read(int handle, void *operation, size_t bytes, void *into, int interface, size_t offset) {
-  return with_board(handle, operation, [&] { return board->transfer(interface, offset, static_cast<uint8_t *>(into), bytes, false); });
+  return with_board(handle, operation,
+                    [&] { return board->transfer(interface, offset, static_cast<uint8_t *>(into), bytes, false); });
 }
 
 int aocl_mmd_write(int handle, void *operation, size_t bytes, const void *data, int interface, size_t offset) {
@@ -203,7 +212,9 @@ int aocl_mmd_write(int handle, void *operation, size_t bytes, const void *data, 
 int aocl_mmd_copy(int handle, void *operation, size_t bytes, int interface, size_t from, size_t to) {
   std::vector<uint8_t> data(bytes);
   return with_board(handle, operation, [&] {
-    return board->transfer(interface, from, data.data(), bytes, false) ? kFailure : board->transfer(interface, to, data.data(), bytes, true);
+    return board->transfer(interface, from, data.data(), bytes, false)
+               ? kFailure
+               : board->transfer(interface, to, data.data(), bytes, true);
   });
 }
 
