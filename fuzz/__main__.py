@@ -33,6 +33,7 @@ def main(words: Sequence[str] | None = None) -> int:
     parser.add_argument("--seeds", type=_seeds, default="0:100", help="first:end; a seed is a program")
     parser.add_argument("--only", choices=GENERATORS, action="append", help="a generator to use; all by default")
     parser.add_argument("--verilog", type=float, default=0.3, help="the share to simulate; the rest are interpreted")
+    parser.add_argument("--four-states", action="store_true", help="simulate under Icarus, which has X and is slow")
     parser.add_argument("--no-shrink", action="store_true", help="keep failing programs as they are")
     parser.add_argument("--folder", type=Path, default=Path("fuzz-results"), help="for the journal and the failures")
     parser.add_argument("--jobs", "-j", type=int, default=0, help="local processes; one for each processor by default")
@@ -42,7 +43,7 @@ def main(words: Sequence[str] | None = None) -> int:
     journal = options.folder / "journal.jsonl"
     records = _read(journal)
     done = {b for b, each in records.items() if each.compiler == release_digest() and not each.outcome.findings}
-    wanted = list(blocks(options.seeds, options.only or list(GENERATORS), options.verilog))
+    wanted = list(blocks(options.seeds, options.only or list(GENERATORS), options.verilog, options.four_states))
     pending = [block for block in wanted if block not in done]
     check, workers = partial(check_block, shrinks=not options.no_shrink), Workers(options.scheduler, options.jobs)
     with closing(run_jobs(check, pending, workers, Log())) as answers, journal.open("ab", buffering=0) as file:

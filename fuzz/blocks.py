@@ -6,7 +6,7 @@ import signal
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Block:
     first: int
     end: int
     verilog: bool
+    four_states: bool = False
 
 
 @dataclass
@@ -53,20 +54,18 @@ class Outcome:
     seconds: float = 0.0
 
 
-def blocks(seeds: range, names: Sequence[str], verilog_share: float) -> Iterator[Block]:
+def blocks(seeds: range, names: Sequence[str], verilog_share: float, four_states: bool) -> Iterator[Block]:
     for first in seeds[::SIZE]:
         rng = random.Random(f"block {first}")
         verilog = rng.random() < verilog_share
         able = [name for name in names if verilog or GENERATORS[name].interprets] or names
         (name,) = rng.choices(able, [GENERATORS[name].weight for name in able])
-        yield Block(name, first, min(first + SIZE, seeds.stop), verilog or not GENERATORS[name].interprets)
+        yield Block(name, first, min(first + SIZE, seeds.stop), verilog or not GENERATORS[name].interprets, four_states)
 
 
 def check_block(block: Block, shrinks: bool = True) -> Outcome:
     generator, outcome, started = GENERATORS[block.generator], Outcome(block), sum(os.times()[:4])
-    for first in range(block.first, block.end, generator.batch):
-        setting = generator.setting(first, block.verilog)
-        seeds = range(first, min(first + generator.batch, block.end))
+    for seeds, setting in _batches(block, generator):
         programs = {seed: generator.draw(seed, setting) for seed in seeds}
         trial, failure = _attempt(generator, list(programs.values()), setting)
         if not isinstance(failure, Failure):
@@ -88,6 +87,13 @@ def check_block(block: Block, shrinks: bool = True) -> Outcome:
                 outcome.findings.append(_finding([seed], trial, failure))
     outcome.seconds = round(sum(os.times()[:4]) - started, 1)
     return outcome
+
+
+def _batches(block: Block, generator: Generator[Any]) -> Iterator[tuple[range, Setting]]:
+    size = min(generator.batch, generator.simulated_batch if block.verilog else SIZE)
+    for first in range(block.first, block.end, size):
+        setting = replace(generator.setting(first, block.verilog), four_states=block.four_states)
+        yield range(first, min(first + size, block.end)), setting
 
 
 def _count(outcome: Outcome, trial: Trial, left_out: LeftOut | None, programs: int) -> None:

@@ -2,11 +2,14 @@
 
 from fuzz.csmith import CSMITH
 from fuzz.loops import NESTS, STREAMS
-from fuzz.systems import SYSTEMS
+from fuzz.sums import SUMS
+from fuzz.systems import SYSTEMS, WORK_GROUPS
 
 GENERATORS = {
     "nests": NESTS,
     "streams": STREAMS,
     "systems": SYSTEMS,
+    "work-groups": WORK_GROUPS,
+    "sums": SUMS,
     "csmith": CSMITH,
 }

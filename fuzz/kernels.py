@@ -77,17 +77,21 @@ class Kernel:
         )
 
 
-def kernel_generator(draw: Callable[[int], Kernel], **fields: Any) -> Generator[Kernel]:
-    """`fields` are those of Generator."""
-    fields = {"dialects": ("hls", "hls", "opencl", "opencl", "sycl"), **fields}
-    return Generator(lambda seed, _: draw(seed), check, shrink, **fields)
+def kernel_generator(
+    draw: Callable[[int], Kernel], flags: Callable[[Setting], Sequence[str]] = lambda _: (), **fields: Any
+) -> Generator[Kernel]:
+    """`flags` gives the compiler more, and `fields` are those of Generator."""
+    fields = {"dialects": ("hls", "hls", "opencl", "opencl", "sycl"), "simulated_batch": 4, **fields}
+    return Generator(
+        lambda seed, _: draw(seed), lambda kernels, trial: check(kernels, trial, flags(trial.setting)), shrink, **fields
+    )
 
 
-def check(kernels: Sequence[Kernel], trial: Trial) -> None:
+def check(kernels: Sequence[Kernel], trial: Trial, flags: Sequence[str] = ()) -> None:
     calls = [(kernel, at) for kernel in kernels for at in range(len(kernel.calls))]
     expected = list(_native(kernels, trial))
     source, output, command = _WRITERS[trial.setting.dialect](kernels, trial)
-    plans = trial.build("-w", *["-fno-strict-aliasing"] * (source != "kernels.cl"), source, "-o", output)
+    plans = trial.build("-w", *flags, *["-fno-strict-aliasing"] * (source != "kernels.cl"), source, "-o", output)
     if trial.setting.verilog:
         given = b"".join(kernel.memory(at) for kernel, at in calls)
         runs = (("the Verilog", stalls, trial.run(*command, stalls=stalls, given=given)) for stalls in (False, True))

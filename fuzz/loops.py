@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fuzz.kernels import Kernel, Pointer, kernel_generator
 from fuzz.loop_programs import DIGEST, ELEMENTS, LARGEST_BOUND, Program, generate
-from fuzz.statements import Statement, shrink
+from fuzz.statements import Statement, shrink, text_of
 from fuzz.trial import Generator, Trial
 
 _BENCH = (Path(__file__).parent / "loop_bench.cpp").read_text()
@@ -37,22 +37,29 @@ def check(programs: Sequence[Program], trial: Trial) -> None:
 
 
 def as_kernel(seed: int) -> Kernel:
-    """The nest works on scalars in place of streams, and `w` is one more array outside."""
+    """The nest works on scalars in place of streams, and `w` is one more array of its own."""
     program, rng = generate(seed), random.Random(seed)
     blocks = [program.statements]
     for statement in (each for block in blocks for each in block):
         statement.head = statement.head.replace("out.write(", "s3 = s3 * 9 + (").replace("in.read()", "(s2 * 77 + x)")
         blocks.append(statement.body or [])
     pointers = [Pointer(f"base{at}", "uint8_t", 0) for at in range(3)]
-    apart = (("k", "const uint32_t"), ("o", "uint32_t"), ("w", "uint32_t"))
+    apart = (("k", "const uint32_t"), ("o", "uint32_t"))
     pointers += (Pointer(name, kind, at, rng.random() < 0.7) for at, (name, kind) in enumerate(apart, 1))
     calls = []
-    for spread, n, m in ((4 * ELEMENTS, LARGEST_BOUND, 5), (0, 7, LARGEST_BOUND), (4, 5, 3), (12, 3, 2), (8, 1, 0)):
+    for spread, n, m in (
+        (4 * ELEMENTS, LARGEST_BOUND, 3),
+        (0, 4, rng.choice([0, 1, 9])),
+        (4 * rng.randint(1, 3), 5, 2),
+    ):
         start = 4 * rng.randrange(16)
         places = dict(zip(("at_p", "at_q", "at_r"), rng.sample([start + spread * i for i in range(3)], 3), strict=True))
         calls.append(places | {"n": n, "m": m, "key": rng.getrandbits(31)})
     head = Statement(f"uint32_t x = key * 3u;\n{program.declarations('GLOBAL ', 'at_')}".rstrip())
     tail = Statement(f"o[{ELEMENTS}] = {DIGEST};")
+    if "w[" in text_of(program.statements):
+        head.head += "\nuint32_t w[72];\nfor (int i = 0; i < 72; i++) w[i] = x * i >> 3;"
+        tail.head = "for (int i = 0; i < 72; i++) s2 = s2 * 33 + w[i];\n" + tail.head
     return Kernel(seed, pointers, calls, [head, *program.statements, tail], 13 * ELEMENTS)
 
 

@@ -6,13 +6,14 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from unittest import mock
 
 from fuzz.choices import random_plan
+from fuzz.four_state import under_icarus
 from headrace.cli.env import install_tree
 from headrace.cli.request import read_request
 from headrace.diagnostics import CompileError
@@ -69,6 +70,8 @@ class Setting:
     bus: str = "avalon"
     budget: str = ""
     random_choices: bool = False
+    four_states: bool = False
+    """Whether Icarus runs the Verilog."""
 
 
 @dataclass
@@ -137,7 +140,8 @@ class Trial:
         self.plans = []
         with chdir(self.folder), mock.patch.dict(os.environ, _ENVIRONMENT):
             options = read_request(Request(tuple(words)))
-            with mock.patch.object(projects, "plan_designs", self._recording(projects.plan_designs)):
+            simulator = under_icarus(self.folder) if self.setting.four_states else nullcontext()
+            with mock.patch.object(projects, "plan_designs", self._recording(projects.plan_designs)), simulator:
                 build(options, Log(echo=False))
 
     def _recording(self, search: Callable[..., Iterator[DesignPlan]]) -> Callable[..., Iterator[DesignPlan]]:
@@ -170,6 +174,8 @@ class Generator(Generic[Program]):
     """Whether `check` can do without Verilog."""
     batch: int = 10
     """How many programs share a build."""
+    simulated_batch: int = 10
+    """No more than this share a simulation, where an idle one costs as much time as the busy one."""
     budgets: Sequence[str] = ("",) * 15 + BUDGETS
 
     def setting(self, seed: int, verilog: bool) -> Setting:

@@ -3,10 +3,10 @@
 import json
 from math import prod
 
-from support import work_groups
 from support.opencl import aoc, run_host
-from support.work_groups import DATA, WORDS, random_kernel
 
+from fuzz import work_groups
+from fuzz.work_groups import DATA, WORDS, random_kernel
 from headrace.driver.designs import import_designs
 from headrace.driver.log import Log
 from headrace.driver.opencl import KernelOptions, compile_source
@@ -47,7 +47,8 @@ def test_random_kernels(tmp_path):
     kernels = list(map(random_kernel, SEEDS))
     (tmp_path / "random.cl").write_text("".join(kernel.source for kernel in kernels))
     aoc(tmp_path, "-march=emulator", "random.cl")
-    expected = json.loads(run_host(tmp_path, work_groups.__file__, "random.aocx", *map(str, SEEDS)).stdout)
+    printed = run_host(tmp_path, "-m", work_groups.__name__, "random.aocx", *map(str, SEEDS)).stdout
+    expected = dict(map(json.loads, printed.splitlines()))
     design = import_kernels(tmp_path / "random.cl")
     verify(design)
     for kernel in kernels:

@@ -144,7 +144,7 @@ def _run_process(folder: Path, stopped: threading.Event) -> int:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            process_group=0,
         )
     with process:
         while process.poll() is None and not stopped.wait(_POLL_SECONDS):

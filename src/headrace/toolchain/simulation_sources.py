@@ -36,7 +36,7 @@ def wrapper_verilog(top: Top, wrapper: str) -> str:
     body = ["reg q0 = 1;", "always @(posedge clock) q0 <= p0;"]
     clock, reset = clocking_names(top.bus)
     connections = [f".{clock}(clock)", f".{reset}(p0 & q0)"]
-    for pin, index in _pins(top).items():
+    for pin, index in numbered_pins(top).items():
         ports.append(f"{'input' if pin.is_input else 'output'} wire [{pin.bits - 1}:0] p{index}")
         connections.append(f".{pin.name}({'q' if pin.is_input else 'p'}{index})")
         if pin.is_input:
@@ -58,7 +58,7 @@ def wrapper_verilog(top: Top, wrapper: str) -> str:
 
 def harness_cpp(top: Top, model: str, settings: Settings, export: str) -> str:
     """Attaches the device at start-up; or, if `export` is not empty, defines a function of that name that makes it."""
-    pins = _pins(top)
+    pins = numbered_pins(top)
     cases = "".join(f"    case {index}: return &top.p{index};\n" for index in range(_FIRST_PIN + len(pins)))
     description = top.description
     tables = [len(description.watches), *(getattr(description, field.name) for field in fields(description)[1:])]
@@ -87,7 +87,7 @@ static constexpr Design design = {{{initialiser(settings, pins)[1:-1]}, create, 
 """
 
 
-def _pins(top: Top) -> dict[Pin, int]:
+def numbered_pins(top: Top) -> dict[Pin, int]:
     module = top.simulated
     pins = [Pin(name, net.width, True) for name, net in module.inputs.items() if name not in clocking_names(top.bus)]
     pins += [Pin(name, wire.width, False) for name, wire in module.outputs.items()]

@@ -100,7 +100,7 @@ def map_to_cells(sources: Sources, flow: Flow, keep: Path | None = None) -> Json
         # The last step would name every cell after its neighbours, which is slow and hides the design's own names.
         synthesis = f"{flow.command} -top {sources.top} -run :check"
         script = f"read_verilog -sv {files}; {synthesis}; json -o cells.json A:top"
-        _run(YOSYS, [script + "; write_verilog -noattr cells.v" * bool(keep)], scratch, sources.top)
+        run_tool(YOSYS, [script + "; write_verilog -noattr cells.v" * bool(keep)], scratch, sources.top)
         for suffix in (".json", ".v") if keep else ():
             shutil.copyfile(scratch / f"cells{suffix}", f"{keep}{suffix}")
         module: Json = json.loads((scratch / "cells.json").read_bytes())["modules"][sources.top]
@@ -165,7 +165,7 @@ def route(module: Json, top: str, part: str, megahertz: float, seed: int = 1, pi
         if pins:
             (scratch / "pins.lpf").write_text(pins.constraints.read_text(encoding="utf-8-sig", errors="replace"))
         # Relative names, since under WebAssembly nextpnr sees a /tmp of its own.
-        _run(NEXTPNR, [*words, "--json", "cells.json", "--report", "report.json"], scratch, top)
+        run_tool(NEXTPNR, [*words, "--json", "cells.json", "--report", "report.json"], scratch, top)
         if pins:
             shutil.copyfile(scratch / "routed.config", pins.configuration)
         report: Json = json.loads((scratch / "report.json").read_bytes())
@@ -174,10 +174,10 @@ def route(module: Json, top: str, part: str, megahertz: float, seed: int = 1, pi
 
 def pack(configuration: Path, bitstream: Path) -> None:
     """Both are in one folder."""
-    _run("ecppack", ["--compress", configuration.name, "--bit", bitstream.name], bitstream.parent, bitstream.stem)
+    run_tool("ecppack", ["--compress", configuration.name, "--bit", bitstream.name], bitstream.parent, bitstream.stem)
 
 
-def _run(tool: str, words: list[str], folder: Path, top: str) -> None:
+def run_tool(tool: str, words: list[str], folder: Path, top: str) -> None:
     command = [sys.executable, "-c", _LAUNCHERS[tool], *words]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:

@@ -6,6 +6,9 @@ import sys
 from dataclasses import dataclass
 
 import numpy as np
+import pyopencl as cl
+
+from fuzz.kernel_host import load
 
 WORDS = 256
 DATA = np.random.default_rng(0).integers(0, 1 << 32, WORDS, dtype=np.uint32)
@@ -102,15 +105,14 @@ def random_kernel(seed):
 
 
 def main(image, *seeds):
-    from support.opencl import Host
-
-    host = Host()
-    program, results = host.load(image), {}
+    program = load(image)
+    queue = cl.CommandQueue(program.context)
     for kernel in map(random_kernel, map(int, seeds)):
-        out, launch = host.buffer(np.zeros_like(DATA)), host.cl.Kernel(program, kernel.name)
-        launch(host.queue, kernel.global_size, kernel.local_size, host.buffer(DATA), out, np.uint32(kernel.n))
-        results[kernel.name] = host.read(out).tolist()
-    print(json.dumps(results))
+        words = np.zeros_like(DATA)
+        given, out = (cl.Buffer(program.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in (DATA, words))
+        cl.Kernel(program, kernel.name)(queue, kernel.global_size, kernel.local_size, given, out, np.uint32(kernel.n))
+        cl.enqueue_copy(queue, words, out)
+        print(json.dumps([kernel.name, words.tolist()]))
 
 
 if __name__ == "__main__":
