@@ -59,14 +59,15 @@ class _RandomChooser:
         return [name for name, memory in arrays if may_be_registers(memory) and memory.depth <= _MOST_REGISTER_WORDS]
 
     def rows(self, region: Region) -> Mapping[ArrayId, tuple[int, ...]]:
-        return {name: self._few(range(1, each.depth)) for name, each in self._some_arrays(region, 0.15).items()}
+        words = {name: each.depth >> each.copy_bits for name, each in self._some_arrays(region, 0.15).items()}
+        return {name: self._few(range(1, count)) for name, count in words.items() if count > 1}
 
     def banks(self, region: Region) -> Mapping[ArrayId, tuple[int, ...]]:
         return {name: self._few(range(each.address_bits)) for name, each in self._some_arrays(region, 0.3).items()}
 
     def columns(self, region: Region) -> Mapping[ArrayId, int]:
         arrays = self._some_arrays(region, 0.15).items()
-        return {name: min(self.rng.choice((3, 5, 6)), each.depth) for name, each in arrays if not each.exposed}
+        return {name: min(self.rng.choice((3, 5, 6)), each.depth) for name, each in arrays}
 
     def parities(self, region: Region) -> Mapping[ArrayId, tuple[int, ...]]:
         return {name: self._few(range(each.address_bits)) for name, each in self._some_arrays(region, 0.1).items()}
@@ -110,7 +111,7 @@ class _RandomChooser:
             Stagger(name, lanes, number(0, 3), self._chance(0.2)),
             Claim(name, lanes, number(0, 9)),
         ]
-        rare += [Overlap(name), Split(name), Flatten(name, partial_sums=3)]
+        rare += [Overlap(name), Overlap(name, polls=True), Split(name), Flatten(name, partial_sums=3)]
         common = [FetchAhead(name), Flatten(name), Flatten(name, True), Flatten(name, pause=number(1, 3)), Detour(name)]
         return [*self.rng.sample(rare, len(rare)), *self.rng.sample(common, len(common))]
 

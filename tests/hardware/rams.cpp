@@ -11,11 +11,11 @@ struct Point {
   Word x, y, z;
 };
 struct Arrays {
-  Word keys[64], seen[8], lines[70], wings[32];
+  Word keys[64], seen[8], lines[70], wings[32], grid[108], triples[15];
   Point points[10];
 };
 
-static inline void work(Word *keys, Word *seen, Word *lines, Word *wings, Point *points) {
+static inline void work(Word *keys, Word *seen, Word *lines, Word *wings, Word *grid, Word *triples, Point *points) {
   // Two write ports, with stores and loads that keep meeting.
   for (int i = 0; i < 64; i++) {
     const Word key = keys[i], old = seen[key >> 6 & 7];
@@ -32,12 +32,16 @@ static inline void work(Word *keys, Word *seen, Word *lines, Word *wings, Point 
       const Word a = wings[low], b = wings[low + span];
       wings[low] = a + b, wings[low + span] = a - b;
     }
+  // Columns, of an even number and of an odd one.
+  for (int row = 0; row < 18; row++) grid[6 * row] += grid[6 * row + 4], grid[6 * row + 1] = row, grid[6 * row + 3] = ~row;
+  for (int i = 0; i < 5; i++) triples[3 * i] = i, triples[3 * i + 1] += 7, triples[3 * i + 2] = ~i;
   for (int i = 0; i < 10; i++) points[i].x += points[i].z, points[i].y = i;
 }
 
 component void shaped(ON_CHIP(64) keys, ON_CHIP(8) seen, ON_CHIP(70) lines, ON_CHIP(32) wings,
+                      ON_CHIP(108) grid, ON_CHIP(15) triples,
                       hls_avalon_agent_memory_argument(10 * sizeof(Point)) Point *points) {
-  work(keys, seen, lines, wings, points);
+  work(keys, seen, lines, wings, grid, triples, points);
 }
 
 int main() {
@@ -45,8 +49,9 @@ int main() {
   for (int round = 0; round < 3; round++) {
     for (unsigned i = 0; i < sizeof native; i++) reinterpret_cast<char *>(&native)[i] = rand();
     hardware = native;
-    work(native.keys, native.seen, native.lines, native.wings, native.points);
-    shaped(hardware.keys, hardware.seen, hardware.lines, hardware.wings, hardware.points);
+    work(native.keys, native.seen, native.lines, native.wings, native.grid, native.triples, native.points);
+    shaped(hardware.keys, hardware.seen, hardware.lines, hardware.wings, hardware.grid, hardware.triples,
+           hardware.points);
     puts(memcmp(&native, &hardware, sizeof native) ? "differs" : "same");
   }
 }

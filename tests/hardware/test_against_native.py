@@ -1,5 +1,6 @@
 """The emitted Verilog against native execution, under random stalls."""
 
+import json
 import re
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_a_write_that_may_fail_can_choose_the_next_word_of_a_ram_in_each_cycle(t
 def test_agent_memories_keep_every_word_whatever_their_shape(tmp_path):
     assert run_under_stalls(tmp_path, "rams") == ["same\n" * 3] * 3
     choices = (tmp_path / "rams.prj" / "reports" / "choices.json").read_text()
-    assert all(f'"{each}"' in choices for each in ("rows", "banks", "parities", "two_write_ports"))
+    assert all(f'"{each}"' in choices for each in ("rows", "columns", "banks", "parities", "two_write_ports"))
 
 
 def test_guards_keep_colliding_accesses_in_order(tmp_path):
@@ -51,6 +52,17 @@ def test_loops_write_one_register_in_turn_and_a_sequence_folds_its_divider(tmp_p
     verilog = (tmp_path / "registers.prj/components/registers/registers_registers_process.v").read_text()
     assert len(re.findall(r"^  reg \[31:0\] \w*words_2\w*;", verilog, re.MULTILINE)) == 1
     assert "_divide_" not in verilog
+
+
+def test_stages_with_pipes_overlap_and_pipes_get_the_depth_that_their_schedules_need(tmp_path):
+    assert run_under_stalls(tmp_path, "streams") == ["PASSED\n"] * 3
+    assert '"polls": true' in (tmp_path / "streams.prj/reports/choices.json").read_text()
+    cycles = {}
+    for name in ("blocks", "diamond"):
+        succeed(tmp_path, "./streams", name, HEADRACE_PROFILE="profile.json")
+        cycles[name] = json.loads((tmp_path / "profile.json").read_text())["cycles"]
+    assert cycles["blocks"] <= 2 * 32 * 21 + 40
+    assert cycles["diamond"] <= 640 + 80
 
 
 def test_calls_take_turns_on_one_copy_of_a_function(tmp_path):

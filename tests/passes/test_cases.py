@@ -62,6 +62,7 @@ from headrace.passes.memory import (
     join_words,
     late_checks,
     merge_accesses,
+    merge_arrays,
     merge_stores,
     narrow_memories,
     own_pipes,
@@ -132,8 +133,8 @@ def take_turns(nest, dependences, _):
     return stagger.stagger(nest, 2, find_spacing(nest, nest.loops()[0], 2, dependences))
 
 
-def overlap_stages(nest, dependences, design):
-    return stages.overlap_stages(nest, find_stages(nest.loops()[0], design.processes[0].body, dependences))
+def overlap_stages(nest, dependences, _):
+    return stages.overlap_stages(nest, find_stages(nest.loops()[0], (), dependences))
 
 
 def check_late(nest, dependences, _):
@@ -208,6 +209,7 @@ PASSES = {
     "join_words": on_process(lambda region, _: tidy(join_words.join_words(region))),
     "late_checks": on_nest(check_late),
     "merge_accesses": on_process(lambda region, _: tidy(merge_accesses.merge_accesses(region, []))),
+    "merge_arrays": on_process(lambda region, _: tidy(merge_arrays.merge_arrays(region))),
     "merge_stores": on_nest(
         lambda nest, *_: merge_stores.merge_stores(nest, merge_stores.exclusive_stores(nest.loops()[0]))
     ),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from headrace.analysis.facts import Facts
 from headrace.analysis.ranges import Ranges
 from headrace.ir.nodes import Node, Op, mask, signed
 
@@ -74,10 +76,7 @@ class AffineForms:
 
     def _extended(self, node: Node, width: int, is_signed: bool, depth: int) -> Affine | None:
         form = self.of(node, depth)
-        low = high = form.constant
-        for term, factor in form.terms.items():
-            ends = [factor * bound for bound in self.ranges[term].unsigned()]
-            low, high = low + min(ends), high + max(ends)
+        low, high = sum_bounds(form.constant, ((self.ranges[term], by) for term, by in form.terms.items()))
         least = -(1 << (node.width - 1)) if is_signed else 0
         turn = (low - least) >> node.width
         if form.bits == node.width and turn == (high - least) >> node.width:
@@ -85,6 +84,15 @@ class AffineForms:
         if form.bits >= _INDEX_BITS:
             return form
         return None if is_signed else Affine({node: 1}, 0, width)
+
+
+def sum_bounds(constant: int, terms: Iterable[tuple[Facts, int]]) -> tuple[int, int]:
+    """The least and the most of a constant plus multiples of unsigned values, with no wrapping."""
+    low = high = constant
+    for facts, factor in terms:
+        ends = [factor * bound for bound in facts.unsigned()]
+        low, high = low + min(ends), high + max(ends)
+    return low, high
 
 
 def _reduced(terms: dict[Node, int], constant: int, bits: int) -> Affine:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import gcd
 
-from headrace.analysis.affine import Affine, AffineForms
+from headrace.analysis.affine import Affine, AffineForms, sum_bounds
 from headrace.analysis.facts import disjoint, trailing_zeros
 from headrace.analysis.induction import step_of
 from headrace.analysis.ranges import Ranges
@@ -156,11 +156,8 @@ class Dependences:
 
     def _can_reach(self, terms: Iterable[tuple[Node, int]], offset: Affine, a: Node, b: Node) -> bool:
         """Banerjee's test: whether the ranges of the terms bring `b` within reach of `a`."""
-        low, high = offset.constant + 1 - extent(a), offset.constant + extent(b) - 1
-        for node, factor in terms:
-            ends = [factor * bound for bound in self.ranges[node].unsigned()]
-            low, high = low + min(ends), high + max(ends)
-        return (low - 1) >> offset.bits != high >> offset.bits
+        low, high = sum_bounds(offset.constant, ((self.ranges[node], factor) for node, factor in terms))
+        return (low - extent(a)) >> offset.bits != (high + extent(b) - 1) >> offset.bits
 
     def never_meet(self, a: Node, b: Node, trust_restrict: bool = True) -> bool:
         if a.access.space is not b.access.space or (trust_restrict and promised_apart(a.access, b.access)):

@@ -17,7 +17,7 @@ from headrace.analysis.induction import step_of
 from headrace.ir.accesses import extent, is_delayed
 from headrace.ir.handover import must_follow
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, PIPE_OPS, PURE_OPS, Ivdep, Loop, Node, Op
-from headrace.ir.region import Region, backward_slice, defined_in, inner_loops
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
 
 _MOST_SKEW = 4
 _WIDEST_WINDOW = 256
@@ -63,13 +63,13 @@ def find_spacing(nest: Region, loop: Loop, lanes: int, dependences: Dependences)
     if len(inner_loops(loop)) != 1 or nest.outputs:
         return None
     inside, (child,) = defined_in(loop), inner_loops(loop)
-    at = loop.body.index(child)
+    before, after = around_inner_loop(loop)
     onward = backward_slice([loop.repeat, *loop.carried], inside)
-    if any(node in onward and node.op not in PURE_OPS for node in loop.body[at:]):
+    if any(node in onward and node.op not in PURE_OPS for node in (child, *after)):
         return None
     control = backward_slice([child.repeat, *filter(None, [child.guard])], inside)
     is_even = control <= defined_in(child) and all(node.op in (*PURE_OPS, Op.CARRIED) for node in control)
-    parts = [[n for n in part if n.op in EFFECT_OPS] for part in (loop.body[:at], child.body, loop.body[at + 1 :])]
+    parts = [[n for n in part if n.op in EFFECT_OPS] for part in (before, child.body, after)]
     # In an endless loop, the last word to come would leave its lane unfinished.
     waits_for_good = loop.repeat.op is Op.CONST and any(node.op in PIPE_OPS for node in parts[0])
     if waits_for_good or not _words_keep_order(parts, is_even):
@@ -160,7 +160,7 @@ class _Spacer:
             if not (step := step_of(counter)):
                 return None
             start, by_step = start.plus(Affine({counter: 1}, 0, start.bits), -factor), by_step + factor * step
-            is_exact = counter.args[0].op is Op.CONST and not self._may_wrap(counter, self.child)
+            is_exact = counter.args[0].op is Op.CONST and not self.dependences.ranges.may_wrap(counter, self.child)
             initial = Affine({}, counter.args[0].constant, start.bits) if is_exact else initial
             start = start.plus(initial.times(factor, start.bits if is_exact else _bits(initial.bits, factor)))
         by_iteration = 0
@@ -168,16 +168,9 @@ class _Spacer:
             if counter not in self.loop.carried or not (step := step_of(counter)):
                 return None
             by_iteration += factor * step
-            if self._may_wrap(counter, self.loop):
+            if self.dependences.ranges.may_wrap(counter, self.loop):
                 start = start.times(1, min(start.bits, _bits(counter.width, factor)))
         return _Walk(start, by_step, by_iteration)
-
-    def _may_wrap(self, counter: Node, loop: Loop) -> bool:
-        if loop not in self.most_trips:
-            return True
-        low, high = self.dependences.ranges[counter.args[0]].unsigned()
-        travel = (step_of(counter) or 0) * (self.most_trips[loop] - 1)
-        return low + travel < 0 or bool(max(0, high + travel) >> counter.width)
 
 
 def _bits(width: int, factor: int) -> int:

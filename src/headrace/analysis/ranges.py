@@ -14,11 +14,13 @@ from weakref import WeakKeyDictionary
 
 from headrace.analysis.facts import Facts, between, exactly, facts_of, join, unknown
 from headrace.analysis.induction import counter_facts_bits, counter_tests, exact_trips, most_trips, step_of
+from headrace.analysis.sums import SUMMING_OPS, below_limit, within_trips
 from headrace.ir.design import Memory
 from headrace.ir.nodes import PURE_OPS, Loop, LoopHints, Node, Op, mask, walk
 from headrace.ir.region import Region
 
 _MOST_COPIES = 48
+_MOST_SUMMED = 1 << 20
 
 
 class Ranges:
@@ -36,6 +38,12 @@ class Ranges:
         changed = {node for node in _sources_first(nodes) if self._sharpen(node)}
         if changed:
             self._sweep(nodes, changed)
+        loops = (node for node in nodes if isinstance(node, Loop))
+        sums = [(node, loop) for loop in loops for node in loop.carried if node.args[1].op in SUMMING_OPS]
+        for _ in range(2):  # One sum may start from another.
+            if not (changed := {node for node, loop in sums if self._bound_sum(node, loop)}):
+                break
+            self._sweep(nodes, changed)
 
     def __getitem__(self, node: Node) -> Facts:
         if node.op is Op.CONST:
@@ -50,6 +58,13 @@ class Ranges:
         """A loop's hints, with what is known of its trip count."""
         exact = exact_trips(loop)
         return replace(loop.hints, most_trips=exact or self.most_trips.get(loop), exact_trips=bool(exact))
+
+    def may_wrap(self, counter: Node, loop: Loop) -> bool:
+        if loop not in self.most_trips:
+            return True
+        low, high = self[counter.args[0]].unsigned()
+        travel = (step_of(counter) or 0) * (self.most_trips[loop] - 1)
+        return low + travel < 0 or bool(max(0, high + travel) >> counter.width)
 
     def _sweep(self, nodes: list[Node], changed: set[Node] | None) -> None:
         for node in nodes:
@@ -82,6 +97,16 @@ class Ranges:
                 low, high = start.low + min(travel, 0), start.high + max(travel, 0)
                 fixed = mask(counter_facts_bits(step, start))
                 self._set(carried, between(carried.width, low, high, fixed, start.ones), changed)
+
+    def _bound_sum(self, carried: Node, loop: Loop) -> bool:
+        old, trips = self[carried], self.most_trips.get(loop, 0)
+        if old.high - old.low < 2 or step_of(carried):
+            return False
+        found = [below_limit(carried, self.__getitem__)]
+        found += [within_trips(carried, trips, self.__getitem__)] if 0 < trips <= _MOST_SUMMED else []
+        new = min([old, *filter(None, found)], key=lambda facts: facts.high - facts.low)
+        self._facts[carried] = old if new is old else between(carried.width, new.low, new.high, old.known, old.ones)
+        return new is not old
 
     def _sharpen(self, carried: Node) -> bool:
         if step_of(carried):

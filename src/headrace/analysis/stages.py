@@ -1,6 +1,7 @@
 """Whether the loops inside an outer loop can each work on a different one of its iterations, and at what price."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -25,6 +26,8 @@ class Stages:
     """The stage that makes each value of the outer loop's own."""
     copies: dict[Memory, int]
     """The arrays that stages hand on to each other, which need a copy for each iteration that is using them."""
+    polled: Node | None = None
+    """The first stage's read of a pipe, if that must not wait while the second has work."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,28 @@ class Halves:
     """The other values of the first that the second needs."""
 
 
-def find_stages(loop: Loop, process: list[Node], dependences: Dependences) -> Stages | None:
+def used_outside(loop: Loop, process: list[Node]) -> set[Memory]:
+    inside = memory_accesses(loop.body)
+    return {memory for memory, nodes in memory_accesses(process).items() if len(nodes) > len(inside.get(memory, ()))}
+
+
+def pollable_read(loop: Loop) -> Node | None:
+    """The first stage's only use of a pipe, if it is a read that its loop could begin with, and that might block."""
+    first = inner_loops(loop)[0]
+    at = loop.body.index(first) + 1
+    early, late = ([n for n in walk(part) if n.op in PIPE_OPS] for part in (loop.body[:at], loop.body[at:]))
+    if len(early) != 1 or (read := early[0]).op is not Op.READ or read not in first.body or read.pipe.request:
+        return None
+    deciding = backward_slice(filter(None, [read.guard]), set(first.body))
+    is_needed = bool(late) or loop.repeat.op is Op.CONST
+    is_free = all(node.op in PURE_OPS for node in deciding) and all(node.pipe is not read.pipe for node in late)
+    return read if is_needed and is_free else None
+
+
+def find_stages(
+    loop: Loop, shared_with: Container[Memory], dependences: Dependences, polls: bool = False
+) -> Stages | None:
+    """`shared_with` are the arrays that others use too. One that `polls` ends with its second inner loop."""
     stage_of = _assign(loop)
     if stage_of is None:
         return None
@@ -48,33 +72,36 @@ def find_stages(loop: Loop, process: list[Node], dependences: Dependences) -> St
     # A word that comes in may be the answer to one that a later stage has yet to send.
     with_pipes = [at for at, nodes in effects.items() if any(node.op in PIPE_OPS for node in nodes)]
     # And in an endless loop the last word to come would leave its iteration unfinished.
-    if len(with_pipes) > 1 or (loop.repeat.op is Op.CONST and with_pipes not in ([], [max(effects)])):
+    may_block = len(with_pipes) > 1 or (loop.repeat.op is Op.CONST and with_pipes not in ([], [max(effects)]))
+    polled = pollable_read(loop) if polls and len(effects) == 2 else None
+    if (may_block or polls) and not polled:
         return None
     pairs = list(combinations(sorted(effects), 2))
     if sum(len(effects[a]) * len(effects[b]) for a, b in pairs) > _MOST_PAIRS:
         return None
     shared: dict[Memory, None] = {}
+    within = _within_inner_loops(loop)
     for early, late in (pair for a, b in pairs for pair in product(effects[a], effects[b])):
         if Op.FENCE in (early.op, late.op) or must_follow(early, late) or must_follow(late, early):
             return None
         if (
             early.op in MEMORY_OPS
             and late.op in MEMORY_OPS
-            and not _may_pass(loop, early, late, dependences, len(effects))
+            and not _may_pass(loop, within, early, late, dependences, len(effects))
         ):
             if is_off_chip(early) or early.access.space is not late.access.space:
                 return None
             shared[early.access.memory] = None
-    inside, everywhere, copies = memory_accesses(loop.body), memory_accesses(process), {}
+    inside, copies = memory_accesses(loop.body), {}
     for memory in shared:
         users = [at for at, nodes in effects.items() if not set(nodes).isdisjoint(inside[memory])]
         copies[memory] = max(users) - min(users) + 1
-        is_confined = len(inside[memory]) == len(everywhere[memory]) and not (memory.exposed or memory.delay)
+        is_confined = not (memory in shared_with or memory.exposed or memory.delay)
         if not is_confined or copies[memory] > (memory.attributes.private_copies or copies[memory]):
             return None
         if loop.location not in memory.renewed_in and not _is_overwritten_first(loop, inside[memory]):
             return None
-    return Stages(stage_of, copies)
+    return Stages(stage_of, copies, polled)
 
 
 def find_halves(nest: Region, dependences: Dependences) -> Halves | None:
@@ -95,7 +122,8 @@ def find_halves(nest: Region, dependences: Dependences) -> Halves | None:
     effects = [[node for node in walk(half) if node.op in EFFECT_OPS] for half in (first, second)]
     if any(map(talks_to_outside, effects[0] + effects[1])) or len(effects[0]) * len(effects[1]) > _MOST_PAIRS:
         return None
-    if not all(_may_pass(loop, early, late, dependences, BLOCK) for early, late in product(*effects)):
+    within = _within_inner_loops(loop)
+    if not all(_may_pass(loop, within, early, late, dependences, BLOCK) for early, late in product(*effects)):
         return None
     needed = {value for node in [*loop.carried, *walk(second), *nest.outputs] for value in node.inputs}
     passed = [node for node in first if node in made and node in needed]
@@ -121,13 +149,16 @@ def _assign(loop: Loop) -> dict[Node, int] | None:
     return None if stage_of.get(loop.repeat) else stage_of
 
 
-def _may_pass(loop: Loop, early: Node, late: Node, dependences: Dependences, reach: int) -> bool:
+def _within_inner_loops(loop: Loop) -> set[Node]:
+    return set().union(*map(defined_in, inner_loops(loop)))
+
+
+def _may_pass(loop: Loop, within: set[Node], early: Node, late: Node, dependences: Dependences, reach: int) -> bool:
     """Whether an access may come before that of a later stage fewer than `reach` iterations back."""
     if (early.access.volatile and late.access.volatile) or early.access.atomic or late.access.atomic:
         return False
     if early.op is late.op is Op.LOAD or dependences.never_meet(early, late):
         return True
-    within = set().union(*map(defined_in, inner_loops(loop)))
     is_steady = all(within.isdisjoint(dependences.forms.of(each.args[0]).terms) for each in (early, late))
     found = dependences.relation(loop, late, early) if is_steady and not is_delayed(early) else None
     return found is Apart.PROVED or (isinstance(found, Dependence) and found.distance >= reach)

@@ -23,6 +23,7 @@ from headrace.ir.operands import SMALL_ADDERS
 from headrace.plan.choices import Choices
 from headrace.plan.model import DesignPlan
 from headrace.resources.interfaces import surrounding_area
+from headrace.resources.pipes import needed_depths
 from headrace.targets.area import RESOURCES
 from headrace.targets.target import Target
 from headrace.toolchain.cache import cached, is_cached
@@ -156,6 +157,7 @@ def _join(design: Design, plans: list[DesignPlan]) -> DesignPlan:
     operators = {name: each for plan in plans for name, each in plan.operators.items()}
     functions = {name: each for plan in plans for name, each in plan.design.functions.items()}
     choices = {name: each for plan in plans for name, each in plan.choices.processes.items()}
+    depths = needed_depths(processes)
     whole = replace(
         design,
         processes=[each.process for each in processes],
@@ -169,7 +171,8 @@ def _join(design: Design, plans: list[DesignPlan]) -> DesignPlan:
         target=max((plan.target for plan in plans), key=lambda each: each.clock_mhz),
         processes=tuple(processes),
         operators=operators,
-        surroundings=tuple(surrounding_area(whole, processes, RESOURCES[plans[0].target.family])),
+        depths=depths,
+        surroundings=tuple(surrounding_area(whole, processes, depths, RESOURCES[plans[0].target.family])),
         estimated_mhz=min(plan.estimated_mhz for plan in plans),
         remarks=tuple(dict.fromkeys(each for plan in plans for each in plan.remarks)),
         choices=Choices(processes={each.process.name: choices[each.process.name] for each in processes}),

@@ -39,6 +39,7 @@ from headrace.resources.clock import clock_warnings, estimate_clock, longest_pat
 from headrace.resources.clocking import Clocking
 from headrace.resources.collisions import with_collisions
 from headrace.resources.interfaces import surrounding_area
+from headrace.resources.pipes import needed_depths
 from headrace.resources.rams import plan_outside_rams, plan_rams
 from headrace.resources.timing import TimingModel
 from headrace.schedule.registers import share_registers
@@ -80,18 +81,21 @@ def build_with(design: Design, target: Target, choosers: Choosers) -> DesignPlan
     built = operators.plans_for(node for each in design.processes for node in walk(each.body) if node not in folded)
     bodies += [each.pipeline for each in built.values()]
     clock_mhz, critical = longest_path(bodies, clocking)
-    remarks += clock_warnings(bodies, clocking)
+    estimated_mhz = estimate_clock(bodies, clocking)
+    remarks += clock_warnings(bodies, estimated_mhz, clocking)
+    depths = needed_depths(processes)
     plan = DesignPlan(
         design,
         clocking.target,
         Choices(processes=choices),
         tuple(processes),
         built,
-        tuple(surrounding_area(design, processes, RESOURCES[target.family])),
+        tuple(surrounding_area(design, processes, depths, RESOURCES[target.family])),
         clock_mhz,
         critical,
-        estimate_clock(bodies, clocking),
+        estimated_mhz,
         tuple(dict.fromkeys(remarks)),
+        depths=depths,
     )
     check_plan(plan, operators.timing_for([]).timing)
     return plan

@@ -104,6 +104,10 @@ class NestSearch:
         if len(inner) > 1:
             longest = reduce(side_by_side, (each.pipeline.trips for each in inner))
             merges += self.merges.tried(Overlap(loop.hints.id), (trips + (len(inner) - 1)) * longest)
+        if len(inner) > 1 and not any(each.asked.ivdep for each in inner_loops(loop)):  # It would lose the promise.
+            later = sum((each.pipeline.trips for each in inner[1:]), Guess.known(0))
+            halves = side_by_side(inner[0].pipeline.trips, later)
+            merges += self.merges.tried(Overlap(loop.hints.id, polls=True), (trips + 1) * halves)
         has_sequence = any(each.as_sequence for each in inner)
         if has_sequence and not merges:
             return _INNER_SEQUENCE

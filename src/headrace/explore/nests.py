@@ -7,7 +7,7 @@ from headrace.analysis.exclusive import Case, is_wide_shift
 from headrace.analysis.lanes import Spacing, find_spacing
 from headrace.analysis.ranges import Ranges
 from headrace.analysis.recurrences import recurrences
-from headrace.analysis.stages import find_halves, find_stages
+from headrace.analysis.stages import find_halves, find_stages, pollable_read, used_outside
 from headrace.explore.styles import calls_may_overlap, why_never_pipelined
 from headrace.ir.accesses import memory_accesses
 from headrace.ir.design import Design, Process
@@ -32,7 +32,7 @@ from headrace.passes.loops.regroup import regroup
 from headrace.passes.loops.run_ahead import RunAhead, run_ahead
 from headrace.passes.loops.small_adders import use_small_adders
 from headrace.passes.loops.speculate import speculate
-from headrace.passes.loops.stages import overlap_stages
+from headrace.passes.loops.stages import join_later_stages, overlap_stages
 from headrace.passes.loops.stagger import can_bound_runs, stagger
 from headrace.passes.memory.forward import forward_stores, forwarding_group
 from headrace.passes.memory.late_checks import assume_apart, check_late
@@ -135,10 +135,7 @@ class Nests:
                     raise _misfit(loop, "does not write just one word of a RAM in each iteration")
                 new = take_claims(old, store, rewrite.lanes, rewrite.patience)
             case Overlap():
-                stages = find_stages(loop, self.process.body, self.dependences(old)) if _can_overlap(loop) else None
-                if not stages:
-                    raise _misfit(loop, "cannot overlap its iterations")
-                new = flatten(self._ready_to_merge(self.tidy(overlap_stages(old, stages))))
+                new = flatten(self._ready_to_merge(self.tidy(self._overlapped(old, rewrite.polls))))
             case Split():
                 if not (halves := find_halves(old, self.dependences(old)) if _can_overlap(loop) else None):
                     raise _misfit(loop, "cannot be split")
@@ -252,6 +249,15 @@ class Nests:
         nest = self.nest(name)
         self._splice(nest, self.with_rewrites(nest, chosen))
 
+    def _overlapped(self, nest: Region, polls: bool) -> Region:
+        loop, refusal = loop_of(nest), "cannot overlap its iterations"
+        _require(_can_overlap(loop) and (not polls or bool(pollable_read(loop))), loop, refusal)
+        shared = used_outside(loop, self.process.body)
+        nest = self.tidy(join_later_stages(nest)) if polls else nest
+        if not (stages := find_stages(loop_of(nest), shared, self.dependences(nest), polls)):
+            raise _misfit(loop, refusal)
+        return overlap_stages(nest, stages)
+
     def _helper(self, nest: Region) -> RunAhead:
         loop, name = loop_of(nest), f"{self.process.name}_ahead{self._helpers + 1}"
         may_move = not (loop.hints.calls or why_never_pipelined(loop))
@@ -290,15 +296,16 @@ class Nests:
         return pair
 
     def _forwarding_groups(self, nest: Region, chosen: LoopRewrites) -> list[list[Node]]:
+        """Where stages overlap, a site has a load for each copy of its array."""
         loop, dependences = loop_of(nest), self.dependences(nest)
-        loads = {node.access.site: node for node in loop.body if node.op is Op.LOAD}
         groups: list[list[Node]] = []
-        for site in chosen.forward_to:
-            is_free = site in loads and all(loads[site] not in group for group in groups)
-            group = forwarding_group(loop, loads[site], dependences) if is_free else None
-            if not group or all(node.op is Op.LOAD for node in group):
-                raise _misfit(loop, f"cannot pass stores on to '{site}'")
-            groups.append(group)
+        for site in dict.fromkeys(chosen.forward_to):
+            count = len(groups)
+            for load in (node for node in loop.body if node.op is Op.LOAD and node.access.site == site):
+                group = None if any(load in each for each in groups) else forwarding_group(loop, load, dependences)
+                if group and any(node.op is Op.STORE for node in group):
+                    groups.append(group)
+            _require(len(groups) > count, loop, f"cannot pass stores on to '{site}'")
         return groups
 
     def _parent(self, loop: Loop) -> Loop | None:

@@ -26,6 +26,7 @@ from headrace.passes.memory.delay_lines import delay_lines_to_ram
 from headrace.passes.memory.hoist_loads import hoist_loads
 from headrace.passes.memory.join_words import join_words
 from headrace.passes.memory.merge_accesses import merge_accesses, split_to_lines
+from headrace.passes.memory.merge_arrays import merge_arrays
 from headrace.passes.memory.narrow_memories import narrow_memories
 from headrace.passes.memory.registers import may_be_registers, promote_to_registers
 from headrace.passes.memory.reset import restore_on_reset
@@ -63,6 +64,7 @@ class Preparation:
             [if_it_works("moving shift registers to RAM", delay_lines_to_ram)],
             [
                 if_it_works("folding operators", partial(fold_constant_calls, functions=functions)),
+                if_it_works("merging arrays", merge_arrays),
                 restore_on_reset,
                 if_it_works("narrowing arrays", narrow_memories),
                 if_it_works("merging accesses", partial(merge_accesses, remarks=self.remarks)),
@@ -119,7 +121,9 @@ class Preparation:
     def _rows(self, region: Region) -> Region:
         chosen = self.chooser.rows(region)
         memories = self._memories(region, chosen)
-        self._require(memories, lambda memory, starts: _ascend(starts, 1, memory.depth), "has no such rows")
+        self._require(
+            memories, lambda memory, starts: _ascend(starts, 1, memory.depth >> memory.copy_bits), "has no such rows"
+        )
         region = split_into_rows(region, memories)
         self.choices = replace(self.choices, rows=dict(chosen))
         return region
@@ -127,7 +131,7 @@ class Preparation:
     def _columns(self, region: Region) -> Region:
         chosen = self.chooser.columns(region)
         memories = self._memories(region, chosen)
-        self._require(memories, lambda memory, n: n <= memory.depth and not memory.exposed, "has no such columns")
+        self._require(memories, lambda memory, n: n <= memory.depth, "has no such columns")
         region = split_by_remainder(region, memories)
         self.choices = replace(self.choices, columns=dict(chosen))
         return region

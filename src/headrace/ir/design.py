@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Literal
@@ -30,8 +31,30 @@ class Row:
     start: int
     end: int
 
-    def holds(self, address: int) -> bool:
-        return self.start <= address < self.end
+    def addresses(self, depth: int) -> Sequence[int]:
+        """In the whole, of each word of the part."""
+        return range(self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Column:
+    """The words whose addresses leave the remainder `number`.
+
+    Some low bits of an address tell those words apart, by the Chinese remainder theorem, so the host needs no divider.
+    """
+
+    modulus: int
+    number: int
+
+    def kept_bits(self, depth: int) -> range:
+        low = (self.modulus & -self.modulus).bit_length() - 1
+        return range(low, low + max(1, (-(-depth // self.modulus) - 1).bit_length()))
+
+    def addresses(self, depth: int) -> Sequence[int]:
+        """A place that no word has gets the first again."""
+        bits = self.kept_bits(depth)
+        found = {(each >> bits.start) % (1 << len(bits)): each for each in range(self.number, depth, self.modulus)}
+        return [found.get(place, self.number) for place in range(1 << len(bits))]
 
 
 @dataclass(frozen=True)
@@ -44,8 +67,12 @@ class Bank:
     masks: tuple[int, ...]
     number: int
 
-    def holds(self, address: int) -> bool:
-        return all((address & each).bit_count() & 1 == self.number >> at & 1 for at, each in enumerate(self.masks))
+    @staticmethod
+    def of(address: int, masks: tuple[int, ...]) -> Bank:
+        return Bank(masks, sum(((address & each).bit_count() & 1) << at for at, each in enumerate(masks)))
+
+    def addresses(self, depth: int) -> Sequence[int]:
+        return [each for each in range(depth) if Bank.of(each, self.masks) == self]
 
     def kept_bits(self, width: int) -> list[int]:
         return [bit for bit in range(width) if all(each & -each != 1 << bit for each in self.masks)]
@@ -70,10 +97,17 @@ class Memory:
     exposed: bool = False
     """Whether the outside has a port to it too, as to an agent memory. Its words are then fixed."""
     whole: Memory | None = None
-    cut: Row | Bank | None = None
-    """If it is a part of an exposed memory: of which, and which part. That may be a part in turn."""
+    cut: Row | Bank | Column | None = None
+    """If it is a part of an exposed memory: of which, and which part. That may be a part in turn.
+
+    Any column has its `cut`.
+    """
     origin: str = ""
     """The name of the array that it is a bank or a part of."""
+    members: tuple[str, ...] = ()
+    """The names of the arrays that share it, if the source merges several."""
+    copy_bits: int = 0
+    """How many of an address's top bits choose among copies of the array, as for the work-groups in flight."""
     delay: int = 0
     """If it stands for a shift register: how many stores old each word is when a load needs it."""
     words_at_once: int = 1

@@ -177,7 +177,7 @@ class Attributes:
     doublepump = Flag(
         _VARIABLE, *_attribute("doublepump"), does="Twice the ports, out of copies; `clock2x` stays unused"
     )
-    merge = Merge(_VARIABLE, *_attribute("merge"), declined="each array keeps its own RAM")
+    merge = Merge(_VARIABLE, *_attribute("merge"), does="Arrays share one RAM, unless that would slow a loop")
     private_copies = Count(
         _VARIABLE, *_attribute("private_copies"), does="At most this many copies, where outer iterations overlap"
     )

@@ -21,6 +21,12 @@ def inner_loops(loop: Loop) -> list[Loop]:
     return [node for node in loop.body if isinstance(node, Loop)]
 
 
+def around_inner_loop(loop: Loop) -> tuple[list[Node], list[Node]]:
+    """What stands before the first, and after it."""
+    at = loop.body.index(inner_loops(loop)[0])
+    return loop.body[:at], loop.body[at + 1 :]
+
+
 def results_of(loop: Loop, parent_body: list[Node]) -> list[Node]:
     return [node for node in parent_body if node.op is Op.RESULT and node.loop is loop]
 

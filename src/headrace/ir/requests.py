@@ -25,6 +25,7 @@ class Cause(StrEnum):
     NOT_MERGED = "not_merged"
     NO_NEIGHBOUR = "no_neighbour"
     NOT_FUSED = "not_fused"
+    KEPT_APART = "kept_apart"
     FREE_SPECULATION = "free_speculation"
     NOT_ACCESSED = "not_accessed"
     PART_OF_MEMORY = "part_of_memory"

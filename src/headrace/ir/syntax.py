@@ -9,6 +9,7 @@ from headrace.diagnostics import Diagnostic, Location
 from headrace.ir.design import (
     Argument,
     Bank,
+    Column,
     Kernel,
     LibraryCall,
     Memory,
@@ -40,7 +41,7 @@ DECLARATIONS: dict[str, type] = {
 RECORDS: dict[str, type] = {
     record.__name__: record
     for records in (
-        (Argument, Bank, Diagnostic, Ivdep, NDRange, Pointer, Row, SharedCallee, StreamOptions),
+        (Argument, Bank, Column, Diagnostic, Ivdep, NDRange, Pointer, Row, SharedCallee, StreamOptions),
         (Outline, SourceArray, SourceLoop),
     )
     for record in records

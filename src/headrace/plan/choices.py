@@ -54,6 +54,9 @@ class Claim(_NestRewrite, frozen=True, tag="claim"):
 class Overlap(_NestRewrite, frozen=True, tag="overlap"):
     """The loops directly inside it become one, in which each is one of its iterations behind the one before."""
 
+    polls: bool = False
+    """The later ones stay together, and while they have work the first does not wait for its pipe."""
+
 
 class Split(_NestRewrite, frozen=True, tag="split"):
     """The loop becomes two, after its first inner loop. The second has `+rest` after its name."""

@@ -376,6 +376,8 @@ class DesignPlan:
     remarks: tuple[Diagnostic, ...]
     spending: Spending | None = None
     """If there is a budget, or the choices hold what one paid for."""
+    depths: Mapping[str, int] = field(default_factory=dict)
+    """By name, the pipes that are deeper than the source asks, since the schedules need that."""
 
     @property
     def area(self) -> list[AreaItem]:

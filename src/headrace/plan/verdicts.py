@@ -307,12 +307,14 @@ def _ram(directive: Directive, ram: _Ram) -> Reason | None:
         case Attributes.max_replicates | Attributes.numreadports | Attributes.numports_readonly_writeonly:
             most = number << (directive.name == Attributes.max_replicates.name and bank.attributes.doublepump)
             return _unless(not number or ram.read_ports <= most, Cause.OTHER_PORTS, ram.read_ports)
+        case Attributes.merge:
+            return _unless(bank.members, Cause.KEPT_APART)
         case Attributes.numwriteports:
             return _unless(number <= 2, Cause.OTHER_PORTS, 2)
         case Attributes.doublepump | Attributes.private_copies | Attributes.force_pow2_depth:
             return None  # The planner takes these as limits and orders.
         case Attributes.init_on_reset:
-            return _unless(bank.persistent and bank.contents, Cause.NOT_STATIC)
+            return _unless(bank.persistent and (bank.contents or bank.restored_by_reset), Cause.NOT_STATIC)
         case Attributes.init_on_powerup:
             return Reason(Cause.OVERRULED) if bank.restored_by_reset else _unless(bank.persistent, Cause.NOT_STATIC)
     return Reason(Cause.UNSUPPORTED)

@@ -1,6 +1,6 @@
 """Fills the model from a plan, whose kinds and figures it puts into words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from headrace.diagnostics import Diagnostic, Location
 from headrace.ir.accesses import space_name
@@ -43,7 +43,7 @@ def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> 
         area=describe_area(plan, counters),
         synthesis={},
         kernels=kernels,
-        pipes=list(_pipes(plan.design)),
+        pipes=list(_pipes(plan.design, plan.depths)),
         ports=[
             model.Port(
                 name=port.name, bits=port.data_bits, latency=port.latency, max_burst=port.max_burst, measured=None
@@ -188,6 +188,8 @@ def _shape(banks: list[Memory], reads: int, writes: int) -> str:
     reasons = [(RamKind.RAM if writes else RamKind.ROM).value]
     if banks[0].exposed:
         reasons.append("it has an agent port")
+    if banks[0].members:
+        reasons.append("it holds " + " and ".join(f"'{name}'" for name in banks[0].members) + ", as the source asks")
     if len(banks) > 1:
         asked = banks[0].attributes.numbanks or banks[0].attributes.bankbits or banks[0].attributes.bankwidth
         reasons.append("banked as the source asks" if asked else "banked to keep an iteration's accesses apart")
@@ -220,7 +222,7 @@ def _unit(node: Node, plan: LoopPlan, around: Location) -> model.Unit:
     )
 
 
-def _pipes(design: Design) -> Iterator[model.Pipe]:
+def _pipes(design: Design, depths: Mapping[str, int]) -> Iterator[model.Pipe]:
     ends: dict[tuple[Pipe, bool], tuple[str, Location]] = {}
     for process in design.processes:
         for node in walk(process.body):
@@ -234,7 +236,7 @@ def _pipes(design: Design) -> Iterator[model.Pipe]:
                 place=place(pipe.location, *(end[1] for end in (writer, reader) if end)),
                 role=_role(pipe, reader[0] if reader else ""),
                 bits=pipe.width,
-                depth=max(2, pipe.depth) if writer and reader else pipe.depth,
+                depth=max(2, depths.get(pipe.name, pipe.depth)) if writer and reader else pipe.depth,
                 writer=writer[0] if writer else None,
                 reader=reader[0] if reader else None,
                 measured=None,

@@ -26,6 +26,7 @@ class Dissolved:
             for node in nodes
             if node.op in MEMORY_OPS and isinstance(node.access.space, Memory)
         }
+        self._merged = {name for each in plan.processes for memory in each.rams for name in memory.members}
 
     def loops(self, outline: Outline, own: list[model.Loop]) -> Iterator[model.Unrolled]:
         """Each follows the last of the process's `own` loops that starts above it in its file."""
@@ -45,7 +46,7 @@ class Dissolved:
     def arrays(self, outline: Outline, own: list[model.Memory]) -> Iterator[model.Registers]:
         """`own` are the process's RAMs. A constant table among them is placed at its use, not its declaration."""
         for array in sorted(outline.arrays, key=lambda each: (each.location.file, each.location.line)):
-            names = [name for name, location in self._memories if location == array.location]
+            names = [name for name, location in self._memories if location == array.location] + [*self._merged]
             if not any(is_named_after(name, array.name) for name in names) and all(
                 memory["name"] != array.name for memory in own
             ):

@@ -37,6 +37,7 @@ _WHY = {
     Cause.SERIAL_OPERATIONS: "its channels, atomics, printf or RTL library serve one work-item at a time",
     Cause.NO_SUCH_MEMORY: "the board has no such memory, so '{subject}' is in the default one",
     Cause.NO_RAM: "'{subject}' has no RAM of its own",
+    Cause.KEPT_APART: "'{subject}' keeps its own RAM",
     Cause.MEMBER: "this member has no memory of its own",
     Cause.AGENT_MEMORY: "the host's port needs '{subject}' in a RAM",
     Cause.OTHER_BANKS: "the number of banks of '{subject}' is {found}",
@@ -59,6 +60,8 @@ _ADVICE = {
     Cause.PART_OF_MEMORY: "make it an array or an argument of its own",
     Cause.NAME_ONLY: "compile it again",
     Cause.KEEPS_SUBNORMALS: "add -ffp-contract=fast",
+    Cause.KEPT_APART: "merged arrays have no banks and no ivdep; in depth, an iteration stores to only one of them, "
+    "and in width, to the same place of each",
     Cause.MEMBER: "make the member a variable of its own",
 }
 _WARNINGS = frozenset({Cause.MISPLACED, Cause.LONG_CALL, Cause.UNBOUNDED_CALL, Cause.UNKNOWN_TRIPS})

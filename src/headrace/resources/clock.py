@@ -47,9 +47,9 @@ def longest_path(bodies: Sequence[LoopPlan], clocking: Clocking) -> tuple[float,
     return clock, slowest.critical.location if slowest.critical else NOWHERE
 
 
-def clock_warnings(bodies: Sequence[LoopPlan], clocking: Clocking) -> Iterator[Diagnostic]:
+def clock_warnings(bodies: Sequence[LoopPlan], estimate: float, clocking: Clocking) -> Iterator[Diagnostic]:
     """A default clock gives way, so only one that was asked for can be missed."""
-    (allowed, critical), estimate = longest_path(bodies, clocking), estimate_clock(bodies, clocking)
+    allowed, critical = longest_path(bodies, clocking)
     wanted, slowest = clocking.target.clock_mhz, _slowest(bodies)
     if not clocking.target.clock_requested or estimate >= _CLOSE_ENOUGH * wanted:
         return

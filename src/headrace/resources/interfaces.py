@@ -1,7 +1,7 @@
 """The area of what lies around the processes: the FIFOs between them, memory ports and register maps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from headrace.diagnostics import NOWHERE
 from headrace.ir.accesses import fills_lines
@@ -17,10 +17,14 @@ _BURST_QUEUE = 16
 _CONTROL_WORD, _RESPONSES, _READS_AFTER_WRITES = Area(50, 50), Area(50, 25), Area(250, 300)
 
 
-def surrounding_area(design: Design, processes: Iterable[ProcessPlan], resources: Resources) -> Iterator[AreaItem]:
+def surrounding_area(
+    design: Design, processes: Iterable[ProcessPlan], depths: Mapping[str, int], resources: Resources
+) -> Iterator[AreaItem]:
     for pipe in design.pipes:
         if pipe.depth or pipe.role is PipeRole.INTERNAL:
-            yield AreaItem(AreaKind.FIFO, pipe.name, pipe.location, pipe_area(pipe, resources))
+            yield AreaItem(
+                AreaKind.FIFO, pipe.name, pipe.location, pipe_area(pipe, resources, depths.get(pipe.name, 0))
+            )
     links: dict[Port, list[tuple[Node, int]]] = defaultdict(list)
     for body in (body for process in processes for body in process.top.bodies()):
         for node, lsu in body.lsus.items():
@@ -32,8 +36,8 @@ def surrounding_area(design: Design, processes: Iterable[ProcessPlan], resources
             yield AreaItem(AreaKind.INTERFACE, f"{kernel.name} register map", kernel.process.location, area)
 
 
-def pipe_area(pipe: Pipe, resources: Resources) -> Area:
-    return resources.fifo(max(pipe.depth, 2), pipe.width)
+def pipe_area(pipe: Pipe, resources: Resources, least_depth: int = 0) -> Area:
+    return resources.fifo(max(pipe.depth, least_depth, 2), pipe.width)
 
 
 def _port_area(port: Port, links: Sequence[tuple[Node, int]], bus: Bus, resources: Resources) -> Area:

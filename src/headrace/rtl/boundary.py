@@ -22,6 +22,8 @@ class PipeEnd:
     pipe: Pipe
     prefix: str
     writes: bool
+    depth: int = 0
+    """What the schedules need of the pipe, if that is more than the source asks."""
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def forwarding(start: Attempt, pricing: Pricing) -> Iterator[LoopRewrites]:
             groups[load] = group
     if groups:
         far = (pricing.distances.get(load.access.site, 1) for load in groups if is_off_chip(load))
-        sites = tuple(load.access.site for load in groups)
+        sites = tuple(dict.fromkeys(load.access.site for load in groups))
         for iterations in dict.fromkeys([1, 2, 3, *far]):
             yield replace(start.rewrites, forward_to=sites, forward_iterations=iterations)
 

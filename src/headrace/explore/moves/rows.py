@@ -6,18 +6,18 @@ from math import gcd
 
 from headrace.analysis.affine import AffineForms
 from headrace.analysis.guarded import GuardedRanges
-from headrace.analysis.ranges import ranges_of
+from headrace.analysis.ranges import Ranges, ranges_of
 from headrace.ir.accesses import memory_accesses
 from headrace.ir.design import Memory
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import Region, inner_loops
-from headrace.passes.memory.banks import required_bits
+from headrace.passes.memory.banks import required_bits, run_time_bits
 from headrace.passes.memory.columns import strides_of
 from headrace.plan.choices import MOST_COLUMNS
 from headrace.resources.rams import read_ports_asked
 
 _SHORTEST_ROW = 8
-_FEW_LOADS = 4
+_FEW_LOADS, _MANY_LOADS = 4, 16
 _MANY_ACCESSES, _MANY_STORES = 8, 3
 
 
@@ -43,7 +43,12 @@ def row_starts(region: Region) -> dict[Memory, tuple[int, ...]]:
     cuts: dict[Memory, tuple[int, ...]] = {}
     for _, memory, accesses in iterations(region):
         if len(accesses) > 3 or not copies_suffice(accesses):
-            found = _gaps(sorted(map(ranges.address, accesses)), memory.depth)
+            depth, loads = memory.depth >> memory.copy_bits, [node for node in accesses if node.op is Op.LOAD]
+            found = _gaps(sorted(map(ranges.within_copy, accesses)), depth)
+            if not found and len(loads) >= _MANY_LOADS >= 8 * (len(accesses) - len(loads)):
+                # A few stores may go to any row. Where rows are a power of two long, address bits tell them apart.
+                found = _gaps(sorted(map(ranges.within_copy, loads)), depth)
+                found = found if found and found[0].bit_count() > 1 else []
             cuts[memory] = max(cuts.get(memory, ()), tuple(found), key=len)
     return {memory: starts for memory, starts in cuts.items() if starts}
 
@@ -64,7 +69,7 @@ def column_counts(region: Region) -> dict[Memory, int]:
     forms, guarded = AffineForms(ranges), GuardedRanges(ranges)
     counts: dict[Memory, int] = {}
     for _, memory, accesses in iterations(region):
-        if memory.exposed or required_bits(memory) or copies_suffice(accesses):
+        if copies_suffice(accesses) or not _may_have_columns(memory, accesses, ranges):
             continue
         sums = [strides for node in accesses if (strides := strides_of(node, forms, guarded))]
         common = gcd(*(factor for each in sums for factor in each.factors)) if len(sums) == len(accesses) else 0
@@ -74,3 +79,10 @@ def column_counts(region: Region) -> dict[Memory, int]:
                 counts.setdefault(memory, count)
                 break
     return {memory: count for memory, count in counts.items() if count.bit_count() > 1}
+
+
+def _may_have_columns(memory: Memory, accesses: list[Node], ranges: Ranges) -> bool:
+    """`numbanks` must be a power of two, so a row of 12 words in 16 banks starts in another bank each time."""
+    bits, asked = required_bits(memory), memory.attributes
+    has_one_word_banks = len(bits) == ((asked.numbanks or 1) - 1).bit_length() and not asked.bankbits
+    return not bits or (has_one_word_banks and any(run_time_bits(node, bits, ranges) for node in accesses))

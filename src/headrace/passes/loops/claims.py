@@ -7,8 +7,8 @@ the claim of an older lane has no effect, and is taken again in the lane's next 
 
 from headrace.ir.accesses import is_off_chip, is_ram_load, talks_to_outside
 from headrace.ir.nodes import EFFECT_OPS, PURE_OPS, Loop, Node, Op, walk
-from headrace.ir.region import Region, backward_slice, defined_in, inner_loops
-from headrace.passes.loops.interleave import LaneRewriter, around_inner_loop
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
+from headrace.passes.loops.interleave import LaneRewriter
 
 _MOST_LOADS = 6
 
@@ -98,13 +98,8 @@ class _Claimer(LaneRewriter):
         return b.close_loop(b.any_of([more, b.invert(drained)]))
 
     def take_counters(self, loop: Loop, starting: Node) -> Node:
-        """Moves the outer loop on, and returns whether it repeats."""
-        b, onward = self.b, backward_slice([loop.repeat, *loop.carried], defined_in(loop))
-        self.bind(loop.carried, [b.carried(self.value(each.args[0]), each.name) for each in loop.carried])
-        self.copy_all(node for node in loop.body if node in onward)
-        for each in loop.carried:
-            b.carry(self.new[each], b.select(starting, self.value(each.args[1]), self.new[each]))
-        return self.value(loop.repeat)
+        onward = backward_slice([loop.repeat, *loop.carried], defined_in(loop))
+        return self.move_on(loop, starting, self.guard, [node for node in loop.body if node in onward])
 
     def make_claim(self, loop: Loop, busy: list[Node], starting: Node) -> Node:
         """Returns whether this lane is the oldest."""

@@ -7,8 +7,7 @@ loop, and is finished alone; then the fast loop starts again.
 from dataclasses import replace
 
 from headrace.ir.nodes import Loop, LoopHints, Node, Op
-from headrace.ir.region import Region, inner_loops, results_of
-from headrace.passes.loops.interleave import around_inner_loop
+from headrace.ir.region import Region, around_inner_loop, inner_loops, results_of
 from headrace.passes.rewrite import Rewriter, noted
 
 _STRICT = frozenset({Op.SLICE, Op.NOT, Op.ADD, Op.SUB, Op.XOR})

@@ -72,6 +72,11 @@ class Fuser(Rewriter):
     def turn_to(self, loop: Loop) -> None:
         """Called before anything of one of the loops is copied."""
 
+    def copy_step(self, loop: Loop, running: dict[Loop, Node]) -> Node:
+        """Copies an iteration of one of the loops. Returns whether it is held up, and must be tried again."""
+        self.copy_under(running[loop], loop.body)
+        return self.b.false
+
     def copy_together(self, guards: dict[Loop, Node], around: list[Node]) -> None:
         """Copies innermost loops as one, and their results among the nodes `around` them."""
         b, loops = self.b, list(guards)
@@ -79,16 +84,16 @@ class Fuser(Rewriter):
         b.location = loops[0].location
         b.open_loop(_fused_hints(loops, bool(in_step)), b.any_of(guards.values()))
         repeats, finals = [], {}
-        for loop, guard in guards.items():
+        flags = {loop: b.true if in_step else b.carried(guard, "running") for loop, guard in guards.items()}
+        for loop, running in flags.items():
             self.turn_to(loop)
-            running = b.true if in_step else b.carried(guard, "running")
             carried = [self.copy_carried(each, self.value(each.args[0])) for each in loop.carried]
             self.bind(loop.carried, carried)
-            self.copy_under(running, loop.body)
+            is_held = self.copy_step(loop, flags)
             b.location = loop.location
             for old, new in zip(loop.carried, carried, strict=True):
-                b.carry(new, self.value(old.args[1]))
-            repeats.append(b.all_of([running, self.value(loop.repeat)]))
+                b.carry(new, b.select(is_held, new, self.value(old.args[1])))
+            repeats.append(b.all_of([running, b.any_of([is_held, self.value(loop.repeat)])]))
             if not in_step:
                 b.carry(running, repeats[-1])
             for result in results_of(loop, around):

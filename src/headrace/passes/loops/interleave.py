@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from headrace.analysis.need import outside_values
 from headrace.ir.nodes import Loop, Node, walk
-from headrace.ir.region import Region, backward_slice, defined_in, inner_loops
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
 from headrace.passes.loops.flatten import merged_hints
 from headrace.passes.rewrite import Rewriter, noted
 
@@ -33,11 +33,16 @@ class LaneRewriter(Rewriter):
 
     def take_iteration(self, loop: Loop, takes: Node, happens: Node) -> Node:
         """Runs what stands before the inner loop, and moves the outer loop on. Returns whether that repeats."""
-        b, (before, after) = self.b, around_inner_loop(loop)
+        before, after = around_inner_loop(loop)
+        onward = backward_slice([loop.repeat, *loop.carried], defined_in(loop))
+        return self.move_on(loop, takes, happens, [*before, *(node for node in after if node in onward)])
+
+    def move_on(self, loop: Loop, takes: Node, happens: Node, nodes: list[Node]) -> Node:
+        """Copies nodes that include all that the outer loop carries. Returns whether that repeats."""
+        b = self.b
         outer = [b.carried(self.value(each.args[0]), each.name) for each in loop.carried]
         self.bind(loop.carried, outer)
-        onward = backward_slice([loop.repeat, *loop.carried], defined_in(loop))
-        self.copy_under(happens, [*before, *(node for node in after if node in onward)])
+        self.copy_under(happens, nodes)
         for each, register in zip(loop.carried, outer, strict=True):
             b.carry(register, b.select(takes, self.value(each.args[1]), register))
         return self.value(loop.repeat)
@@ -69,11 +74,6 @@ class LaneRewriter(Rewriter):
         value = self.b.select(is_fresh, fresh, places[-1])
         self.b.carry(places[0], value)
         return value
-
-
-def around_inner_loop(loop: Loop) -> tuple[list[Node], list[Node]]:
-    at = loop.body.index(inner_loops(loop)[0])
-    return loop.body[:at], loop.body[at + 1 :]
 
 
 class _Interleaver(LaneRewriter):

@@ -7,8 +7,7 @@ where it would have raised the II, and the pipeline still never drains.
 from itertools import pairwise
 
 from headrace.ir.nodes import Loop, LoopHints, Node, walk
-from headrace.ir.region import Region, backward_slice, defined_in, inner_loops
-from headrace.passes.loops.interleave import around_inner_loop
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
 from headrace.passes.rewrite import Rewriter, noted
 
 

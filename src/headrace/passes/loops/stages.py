@@ -8,9 +8,10 @@ from dataclasses import replace
 from headrace.analysis.stages import Stages
 from headrace.ir.design import Memory
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, LoopHints, Node, Op, walk
-from headrace.ir.region import Region, exports_of, inner_loops
+from headrace.ir.region import Region, backward_slice, exports_of, inner_loops, results_of
+from headrace.passes.loops.flatten import flatten
 from headrace.passes.loops.fuse import Fuser
-from headrace.passes.rewrite import noted
+from headrace.passes.rewrite import Rewriter, noted, substitute
 
 
 def overlap_stages(nest: Region, stages: Stages) -> Region:
@@ -18,10 +19,46 @@ def overlap_stages(nest: Region, stages: Stages) -> Region:
     return _Overlapper(nest, stages).rewrite(nest)
 
 
+def join_later_stages(nest: Region) -> Region:
+    """Makes one loop of all that follows the first inner loop."""
+    outer = nest.loops()[0]
+    rest = outer.body[outer.body.index(inner_loops(outer)[1]) :]
+    if all(node.op not in EFFECT_OPS and node.op is not Op.LOOP for node in rest[1:]):
+        return nest
+    wrapped = _Wrapper(rest, exports_of(nest)).rewrite(nest)
+    once = inner_loops(wrapped.loops()[0])[-1]
+    results = results_of(once, wrapped.loops()[0].body)
+    old = Region([once, *results], results)
+    return substitute(wrapped, old, flatten(old))
+
+
+class _Wrapper(Rewriter):
+    """Puts a loop of one iteration around the end of a body."""
+
+    def __init__(self, rest: list[Node], exports: list[Node]) -> None:
+        super().__init__()
+        self.rest, self.exports = rest, exports
+
+    def copy_loop(self, loop: Loop, guard: Node) -> Node:
+        if self.rest[0] not in loop.body:
+            return super().copy_loop(loop, guard)
+        b, first = self.b, next(node for node in self.rest if isinstance(node, Loop))
+        self.open_loop(loop, guard, loop.hints)
+        self.copy_all(loop.body[: -len(self.rest)])
+        b.location = first.location
+        b.open_loop(LoopHints(id=first.hints.id, most_trips=1))
+        self.copy_all(self.rest)
+        once = b.close_loop(b.false)
+        for value in dict.fromkeys([loop.repeat, *(each.args[1] for each in loop.carried), *self.exports]):
+            if value in self.rest:
+                self.new[value] = b.result(once, self.value(value))
+        return self.close_loop(loop, self.value(loop.repeat))
+
+
 class _Overlapper(Fuser):
     def __init__(self, nest: Region, stages: Stages) -> None:
         super().__init__()
-        self.stage_of, self.stage = stages.of, 0
+        self.stage_of, self.stage, self.polled = stages.of, 0, stages.polled
         self.exports = exports_of(nest)
         self.views: list[dict[Node, Node]] = []
         """The values of each stage's own iteration."""
@@ -37,6 +74,24 @@ class _Overlapper(Fuser):
 
     def work_in(self, stage: int) -> None:
         self.stage, self.new = stage, self.views[stage]
+
+    def copy_step(self, loop: Loop, running: dict[Loop, Node]) -> Node:
+        """The word that a polled read waits for may answer one that the other stage has yet to send."""
+        b, read = self.b, self.polled
+        if read is None or read not in loop.body:
+            return super().copy_step(loop, running)
+        deciding = backward_slice(filter(None, [read.guard]), set(loop.body))
+        self.copy_all(node for node in loop.body if node in deciding)
+        b.location = read.location
+        wanted = b.all_of([running[loop], self.guard_of(read)])
+        is_busy = b.any_of(flag for other, flag in running.items() if other is not loop)
+        polls, waits = (b.all_of([wanted, each]) for each in (is_busy, b.invert(is_busy)))
+        polled = b.effect(Op.TRY_READ, read.width + 1, (), read.pipe, polls)
+        awaited = b.effect(Op.READ, read.width, (), read.pipe, waits)
+        self.new[read] = b.select(is_busy, b.slice(polled, 0, read.width), awaited)
+        is_held = b.all_of([polls, b.invert(b.sign(polled))])
+        self.copy_under(b.all_of([running[loop], b.invert(is_held)]), [node for node in loop.body if node is not read])
+        return is_held
 
     def copy_loop(self, loop: Loop, guard: Node) -> Node:
         b, inner = self.b, inner_loops(loop)
@@ -59,6 +114,9 @@ class _Overlapper(Fuser):
             self.turn_to(child)
             guards[child] = b.all_of([active[self.stage], self.guard_of(child)])
         self.copy_together(guards, loop.body)
+        if self.polled:  # Failed polls are iterations too.
+            fused = next(node for node in reversed(b.open_loops[-1].body) if isinstance(node, Loop))
+            fused.attr = replace(fused.hints, most_trips=None, nest_trips=None)
         self.copy_each([node for node in loop.body if node in after and node.op not in (Op.LOOP, Op.RESULT)], active)
 
         b.location = loop.location

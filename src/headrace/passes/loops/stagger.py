@@ -8,8 +8,8 @@ from headrace.analysis.induction import step_of
 from headrace.analysis.lanes import Spacing
 from headrace.ir.conditions import literals
 from headrace.ir.nodes import Loop, Node, Op
-from headrace.ir.region import Region, backward_slice, defined_in, inner_loops
-from headrace.passes.loops.interleave import LaneRewriter, around_inner_loop
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
+from headrace.passes.loops.interleave import LaneRewriter
 
 
 def stagger(nest: Region, lanes: int, spacing: Spacing) -> Region:

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from headrace.analysis.ranges import Ranges, ranges_of
 from headrace.analysis.traces import traced_addresses
 from headrace.ir.accesses import memory_accesses
-from headrace.ir.design import Bank, Memory
+from headrace.ir.design import Bank, Column, Memory
 from headrace.ir.nodes import Node, Op
 from headrace.ir.parts import part_of
 from headrace.ir.region import Region, inner_loops
@@ -42,6 +42,8 @@ def run_time_bits(access: Node, bits: Iterable[int], ranges: Ranges) -> list[int
 def required_bits(memory: Memory) -> set[int]:
     """The address bits that the source's attributes, or accesses wider than a word, ask to bank by."""
     asked = memory.attributes
+    if isinstance(memory.cut, Column):  # Columns stand in for the banks.
+        return set()
     words = max((asked.bankwidth or 1) * 8 // memory.word_bits, min(memory.words_at_once, 1 << MOST_ROTATING_BITS))
     within = (words - 1).bit_length()
     across = asked.bankbits or range(((asked.numbanks or 1) - 1).bit_length())
@@ -61,7 +63,8 @@ class _Banker(Splitter):
         b, memory, address = self.b, access.access.memory, self.value(access.args[0])
         bits, ones = self.bank_bits[memory], self.ranges[access.args[0]].ones
         open_bits = run_time_bits(access, bits, self.ranges)
-        row = b.concat([b.slice(address, bit, 1) for bit in range(address.width) if bit not in bits] or [b.false])
+        kept = Bank(tuple(1 << bit for bit in bits), 0).kept_bits(address.width)
+        row = b.concat([b.slice(address, bit, 1) for bit in kept] or [b.false])
         which, words = self.selector(access.args[0], open_bits), []
         for choice in range(1 << len(open_bits)):
             example = ones | sum((choice >> at & 1) << bit for at, bit in enumerate(open_bits))
@@ -121,11 +124,11 @@ def _leaders(accesses: list[Node], traced: dict[Node, list[int]], mask: int) -> 
 
 def _banks_of(memory: Memory, masks: list[int]) -> dict[int, Memory]:
     """By number. A bank that would be empty is left out."""
-    selector, numbers, words = sum(masks), dict[int, int](), defaultdict(list)
+    selector, banks, words = sum(masks), dict[int, Bank](), defaultdict(list)
     for address in range(memory.depth):
-        if (bits := address & selector) not in numbers:
-            numbers[bits] = sum(((bits & each).bit_count() & 1) << at for at, each in enumerate(masks))
-        words[numbers[bits]].append(address)
+        if (bits := address & selector) not in banks:
+            banks[bits] = Bank.of(bits, tuple(masks))
+        words[banks[bits].number].append(address)
     return {
         number: part_of(memory, f"bank{index}", addresses, Bank(tuple(masks), number))
         for index, (number, addresses) in enumerate(words.items())

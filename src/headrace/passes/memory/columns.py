@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from headrace.analysis.affine import AffineForms
+from headrace.analysis.affine import AffineForms, sum_bounds
 from headrace.analysis.guarded import GuardedRanges
 from headrace.analysis.induction import step_of
 from headrace.analysis.ranges import Ranges, ranges_of
-from headrace.ir.design import Memory
+from headrace.ir.design import Column, Memory
 from headrace.ir.nodes import Loop, LoopHints, Node, Op
 from headrace.ir.parts import part_of
 from headrace.ir.region import Region
@@ -29,17 +29,19 @@ class Strides(NamedTuple):
 def strides_of(access: Node, forms: AffineForms, guarded: GuardedRanges) -> Strides | None:
     """None if the sum might wrap round."""
     form, width = forms.of(access.args[0]), access.args[0].width
-    low = high = constant = form.constant
-    values, counters = {}, {}
+    constant, values, counters, terms = form.constant, {}, {}, []
     for node, signed_factor in form.terms.items():
-        ends = guarded.value(node, access.guard).unsigned()
-        is_rising = signed_factor > 0 or (signed_factor + (1 << form.bits)) * ends[1] < access.access.memory.depth
+        facts = guarded.value(node, access.guard)
+        is_rising = (
+            signed_factor > 0 or (signed_factor + (1 << form.bits)) * facts.unsigned()[1] < access.access.memory.depth
+        )
         factor = signed_factor % (1 << form.bits) if is_rising else signed_factor
-        low, high = low + min(factor * end for end in ends), high + max(factor * end for end in ends)
+        terms.append((facts, factor))
         if step := _steady_step(node, forms.ranges):
             constant, counters[node] = constant + factor * node.args[0].constant, factor * step
         else:
             values[node] = factor
+    low, high = sum_bounds(form.constant, terms)
     is_exact = form.bits >= width and low >> width == high >> width
     return Strides(constant - (low >> width << width), values, counters) if is_exact else None
 
@@ -47,12 +49,18 @@ def strides_of(access: Node, forms: AffineForms, guarded: GuardedRanges) -> Stri
 def _steady_step(node: Node, ranges: Ranges) -> int:
     """Of a counter that goes up by more than 1 from a constant, and never wraps."""
     step = step_of(node) if node.op is Op.CARRIED and node.args[0].op is Op.CONST else None
-    trips = next((trips for loop, trips in ranges.most_trips.items() if node in loop.carried), 0) if step else 0
-    return step if step and step > 1 and trips and not (node.args[0].constant + step * (trips - 1)) >> node.width else 0
+    loops = (loop for loop in ranges.most_trips if node in loop.carried)
+    return step if step and step > 1 and any(not ranges.may_wrap(node, loop) for loop in loops) else 0
 
 
 def split_by_remainder(region: Region, moduli: Mapping[Memory, int]) -> Region:
     return _Divider(moduli, ranges_of(region)).rewrite(region) if moduli else region
+
+
+def _part(memory: Memory, column: Column) -> Memory:
+    """Only a host needs rows that follow from an address with no arithmetic. Others lie in order, with no gaps."""
+    addresses = column.addresses(memory.depth) if memory.exposed else range(column.number, memory.depth, column.modulus)
+    return part_of(memory, f"column{column.number}", addresses, column)
 
 
 class _Divider(Splitter):
@@ -60,8 +68,7 @@ class _Divider(Splitter):
         super().__init__(moduli, ranges)
         self.guarded = GuardedRanges(ranges)
         self.banks = {
-            memory: [part_of(memory, f"column{at}", range(at, memory.depth, modulus)) for at in range(modulus)]
-            for memory, modulus in moduli.items()
+            memory: [_part(memory, Column(modulus, at)) for at in range(modulus)] for memory, modulus in moduli.items()
         }
         self.iterations: dict[Node, Node] = {}
         """For each counter, the number of its loop's iteration."""
@@ -80,21 +87,24 @@ class _Divider(Splitter):
         return strides if strides and not any(factor % modulus for factor in strides.factors) else None
 
     def hides_order(self, access: Node) -> bool:
-        return not self.fixed_bank(access)
+        return access.access.memory.exposed or not self.fixed_bank(access)
 
     def split(self, access: Node, guard: Node) -> Node:
         b, banks, address = self.b, self.banks[access.access.memory], self.value(access.args[0])
+        memory, kept = access.access.memory, Column(len(banks), 0).kept_bits(access.access.memory.depth)
+        for_host = b.shift_right(address, kept.start) if memory.exposed else None
         if strides := self.fixed_bank(access):
             terms = [(self.value(node), factor) for node, factor in strides.values.items()]
             terms += [(self.iterations[node], factor) for node, factor in strides.counters.items()]
             row = b.const(strides.constant // len(banks), address.width)
             for term, factor in terms:
                 row = b.add(b.binary(Op.MUL, b.resize(term, row.width), b.const(factor // len(banks), row.width)), row)
-            return self.access(access, banks[strides.constant % len(banks)], row, guard)
+            return self.access(access, banks[strides.constant % len(banks)], for_host or row, guard)
         address = b.resize(address, address.width + 1)
         row, remainder = (b.binary(op, address, b.const(len(banks), address.width)) for op in (Op.UDIV, Op.UREM))
         which = b.slice(remainder, 0, (len(banks) - 1).bit_length())
         words = [
-            self.access(access, bank, row, b.all_of([guard, b.equals(which, at)])) for at, bank in enumerate(banks)
+            self.access(access, bank, for_host or row, b.all_of([guard, b.equals(which, at)]))
+            for at, bank in enumerate(banks)
         ]
         return b.choose(which, words)

@@ -1,6 +1,7 @@
 """Cuts on-chip arrays into pieces of consecutive words, each a RAM of its own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from headrace.analysis.guarded import GuardedRanges
@@ -13,7 +14,7 @@ from headrace.passes.splitter import Splitter
 
 
 def split_into_rows(region: Region, starts: Mapping[Memory, Sequence[int]]) -> Region:
-    """`starts` are the addresses, above 0 and ascending, at which a new piece begins."""
+    """`starts` are the addresses, above 0 and ascending, at which a new piece begins in each copy."""
     return _Cutter(starts, ranges_of(region)).rewrite(region) if starts else region
 
 
@@ -22,19 +23,30 @@ class _Cutter(Splitter):
         super().__init__(cuts, ranges)
         self.guarded = GuardedRanges(ranges)
         self.rows = {
-            memory: [
-                (start, part_of(memory, f"row{at}", range(start, end), Row(start, end)))
-                for at, (start, end) in enumerate(pairwise([0, *places, memory.depth]))
-            ]
+            memory: [Row(*ends) for ends in pairwise([0, *places, memory.depth >> memory.copy_bits])]
             for memory, places in cuts.items()
+        }
+        self.parts = {
+            (memory, row): _part(memory, at, row) for memory, rows in self.rows.items() for at, row in enumerate(rows)
         }
 
     def split(self, access: Node, guard: Node) -> Node:
-        b, address, (low, high) = self.b, self.value(access.args[0]), self.guarded.address(access)
-        reached = [(start, row) for start, row in self.rows[access.access.memory] if low < start + row.depth]
+        b, memory, (low, high) = self.b, access.access.memory, self.guarded.within_copy(access)
+        whole = self.value(access.args[0])
+        address = b.slice(whole, 0, whole.width - memory.copy_bits)
+        copy = [b.slice(whole, address.width, memory.copy_bits)] if memory.copy_bits else []
         word, lower = b.const(0, access.width or 1), b.true
-        for start, row in reversed([each for each in reached if each[0] <= high]):
-            above = b.invert(b.binary(Op.ULT, address, b.const(start, address.width))) if start > low else b.true
-            made = self.access(access, row, b.add(address, -start), b.all_of([guard, lower, above]))
+        for row in reversed([each for each in self.rows[memory] if low < each.end and each.start <= high]):
+            start = b.const(row.start, address.width)
+            above = b.invert(b.binary(Op.ULT, address, start)) if row.start > low else b.true
+            place = b.concat([*copy, b.add(address, -row.start)])
+            made = self.access(access, self.parts[memory, row], place, b.all_of([guard, lower, above]))
             word, lower = b.select(lower, made, word), b.invert(above)
         return word
+
+
+def _part(memory: Memory, number: int, row: Row) -> Memory:
+    """The copies of a word lie side by side in it."""
+    copies = range(0, memory.depth, memory.depth >> memory.copy_bits)
+    addresses = [first + each for each in row.addresses(memory.depth) for first in copies]
+    return replace(part_of(memory, f"row{number}", addresses, row), copy_bits=0)

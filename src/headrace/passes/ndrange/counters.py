@@ -123,6 +123,10 @@ class Counters:
         ids, steps = [], [step]
         for dimension, size in enumerate(sizes):
             value, wraps = self.count(size, bits, steps[-1], f"{name}_{dimension}")
-            ids.append(self.b.resize(value.args[1] if at_once and value.args else value, ID_BITS))
+            value = value.args[1] if at_once and value.args else value
+            if size.op is Op.CONST and size.constant.bit_count() > 1:  # It never gets that far, and this shows it.
+                is_within = self.b.binary(Op.ULT, value, self.b.const(size.constant, value.width))
+                value = self.b.select(is_within, value, self.b.const(0, value.width))
+            ids.append(self.b.resize(value, ID_BITS))
             steps.append(wraps)
         return ids, steps

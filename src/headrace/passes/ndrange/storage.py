@@ -64,7 +64,9 @@ class Storage:
                 banks = (replace(memory, name=f"{memory.name}_copy{each}", depth=depth) for each in range(1 << bits))
                 self.placements[memory] = Placement(tuple(banks), per_item, 0)
             elif per_item or bits:
-                self.placements[memory] = Placement((replace(memory, depth=depth << bits),), per_item, bits)
+                self.placements[memory] = Placement(
+                    (replace(memory, depth=depth << bits, copy_bits=bits),), per_item, bits
+                )
 
     def promises(self, phases: Sequence[Phase], one_group: bool, repeated: Collection[Phase] = ()) -> LoopHints:
         """For a loop over the work-items of one group or of many, in which each comes once but to `repeated` phases."""

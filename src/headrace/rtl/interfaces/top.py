@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from headrace.ir.design import Design, Kernel, Memory, Pipe, PipeRole, Port, Process
 from headrace.ir.nodes import MEMORY_OPS, walk
@@ -162,6 +163,14 @@ class _Assembly:
         end = self.processes.readers.get(pipe) or self.processes.writers.get(pipe)
         return end.process if end else None
 
+    @cached_property
+    def _needed_depths(self) -> dict[Pipe, int]:
+        return {end.pipe: end.depth for module in self.modules for end in module.pipe_ends}
+
+    def _depth(self, pipe: Pipe) -> int:
+        words = max(pipe.depth, self._needed_depths.get(pipe, 0), streams.MINIMUM_DEPTH)
+        return words if pipe.depth or pipe.role is PipeRole.INTERNAL else 0
+
     def _internal_pipes(self) -> None:
         for call in self.design.library_calls:
             function = self.design.library_functions[call.function]
@@ -170,7 +179,7 @@ class _Assembly:
         of_libraries = {pipe for call in self.design.library_calls for pipe in (call.request, call.answer)}
         for pipe in self.design.pipes:
             if pipe.role is PipeRole.INTERNAL and pipe not in of_libraries and self._owner(pipe):
-                flow, _ = self.shell.fifo(f"{pipe.name}_fifo", self.processes.written(pipe), _depth(pipe))
+                flow, _ = self.shell.fifo(f"{pipe.name}_fifo", self.processes.written(pipe), self._depth(pipe))
                 self.processes.feed(pipe, flow)
 
     def _outward(self, pipe: Pipe) -> Flow:
@@ -275,7 +284,7 @@ class _Assembly:
                 for event, moves in (("pushed", processes.pushes), ("popped", processes.pops))
             )
             name, role = pipe.task or pipe.name, pipe.task_end or pipe.role.value
-            table = PipeTable(name, role, pipe.role in _EDGE_ROLES, _depth(pipe), writer, reader, push, pop)
+            table = PipeTable(name, role, pipe.role in _EDGE_ROLES, self._depth(pipe), writer, reader, push, pop)
             shell.description.pipes.append(table)
         by_name = {pipe.name: index for pipe, index in self.pipe_index.items()}
         for module in self.modules:
@@ -285,10 +294,6 @@ class _Assembly:
                 shell.description.probes.append(
                     ProbeTable(watch, probe.kind, module.process.name, where, probe.subject, probe.loop, pipe_index)
                 )
-
-
-def _depth(pipe: Pipe) -> int:
-    return max(pipe.depth, streams.MINIMUM_DEPTH) if pipe.depth or pipe.role is PipeRole.INTERNAL else 0
 
 
 def _tie_off(name: str, core: Shell) -> tuple[Module, list[Interface]]:

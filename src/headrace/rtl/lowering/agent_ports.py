@@ -1,11 +1,13 @@
 """The outside's one port to an exposed memory, which reaches whichever part of it holds a word."""
 
 from functools import reduce
-from operator import xor
+from operator import add, xor
 
-from headrace.ir.design import Bank, Memory, Row
+from headrace.ir.design import Bank, Column, Memory, Row
 from headrace.rtl.boundary import AgentPort
 from headrace.rtl.netlist import HIGH, LOW, Const, Module, Signal, all_of, any_of, concat, mux
+
+_TABLE_BITS = 6
 
 
 class AgentSide:
@@ -42,9 +44,28 @@ def locate(part: Memory, address: Signal) -> tuple[Signal, Signal]:
                 address.below(end) if end < part.whole.depth else HIGH
             )
             address -= start
+        case Column(modulus, number):
+            parts, kept = _remainders(address, modulus), part.cut.kept_bits(part.whole.depth)
+            total = reduce(add, parts)
+            is_here &= any_of(total.equals(number + turn * modulus) for turn in range(len(parts)))
+            address = address.resized(kept.stop).bits(kept.start, len(kept))
         case Bank(masks, number):
             bits = [address.bits(bit) for bit in range(address.width)]
             parities = (reduce(xor, (each for at, each in enumerate(bits) if mask >> at & 1)) for mask in masks)
             is_here &= all_of(each if number >> at & 1 else ~each for at, each in enumerate(parities))
             address = concat([bits[at] for at in part.cut.kept_bits(address.width)] or [LOW])
     return is_here, address.resized(part.address_bits)
+
+
+def _remainders(address: Signal, modulus: int) -> list[Signal]:
+    """Of each group of its bits, from a table. They are wide enough for their sum."""
+    lows, found = range(0, address.width, _TABLE_BITS), []
+    for low in lows:
+        bits = range(low, min(low + _TABLE_BITS, address.width))
+        table: list[Signal] = [
+            Const((n << low) % modulus, (len(lows) * modulus).bit_length()) for n in range(1 << len(bits))
+        ]
+        for bit in bits:
+            table = [mux(address.bits(bit), odd, even) for even, odd in zip(table[::2], table[1::2], strict=True)]
+        found += table
+    return found

@@ -1,6 +1,7 @@
 """A module for each process and for each operator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from headrace.ir.nodes import Node, walk
@@ -29,12 +30,14 @@ def lower_design(plan: DesignPlan) -> list[ProcessModule]:
         return _lower_operator(plan.operators[name], file_stem(f"{plan.design.name}_{name}"), operator_module)
 
     return [
-        _lower_process(each, file_stem(f"{plan.design.name}_{each.process.name}_process"), operator_module)
+        _lower_process(each, file_stem(f"{plan.design.name}_{each.process.name}_process"), operator_module, plan.depths)
         for each in plan.processes
     ]
 
 
-def _lower_process(plan: ProcessPlan, name: str, operator_modules: OperatorModules) -> ProcessModule:
+def _lower_process(
+    plan: ProcessPlan, name: str, operator_modules: OperatorModules, depths: Mapping[str, int]
+) -> ProcessModule:
     process = plan.process
     module = Module(name, "\n".join([f"{process.name}, from {process.location.brief}", *_contents(plan), _LEGEND]))
     resources = ProcessResources(module, walk(process.body), plan.rams, operator_modules)
@@ -50,8 +53,9 @@ def _lower_process(plan: ProcessPlan, name: str, operator_modules: OperatorModul
         output.drive(register)
         locks[port] = output.name
     overlaps = any(isinstance(each, Pipeline) and each.loop and each.loop.hints.calls for _, each in plan.loops())
+    ends = [replace(end, depth=depths.get(end.pipe.name, 0)) for end in resources.pipe_ends]
     return ProcessModule(
-        process, module, resources.pipe_ends, resources.links, resources.agent_ports, locks, resources.probes, overlaps
+        process, module, ends, resources.links, resources.agent_ports, locks, resources.probes, overlaps
     )
 
 
