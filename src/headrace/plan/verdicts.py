@@ -192,6 +192,10 @@ class _Built:
         return Reason(Cause.MISPLACED)
 
     def _variable(self, directive: Directive) -> Reason | None:
+        if directive.name == Attributes.merge.name:
+            namesakes = (each.directive for each in self.design.requests if each.directive.name == directive.name)
+            if all(each == directive or each.values[0] != directive.values[0] for each in namesakes):
+                return None
         if rams := self.rams[directive].values():
             return next(filter(None, (_ram(directive, each) for each in rams)), None)
         match KINDS[directive.name]:
