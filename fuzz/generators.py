@@ -1,5 +1,6 @@
 """Every generator of programs, by the name that `python -m fuzz --only` takes."""
 
+from fuzz.budgets import BUDGETED
 from fuzz.csmith import CSMITH
 from fuzz.loops import NESTS, STREAMS
 from fuzz.sums import SUMS
@@ -11,5 +12,6 @@ GENERATORS = {
     "systems": SYSTEMS,
     "work-groups": WORK_GROUPS,
     "sums": SUMS,
+    "budgets": BUDGETED,
     "csmith": CSMITH,
 }

@@ -16,10 +16,10 @@ def load(image: str) -> cl.Program:
 def main(image: str, launches: str) -> None:
     program = load(image)
     queue = cl.CommandQueue(program.context)
-    for name, size, pointers, numbers in json.loads(Path(launches).read_text()):
+    for name, size, pointers, numbers, sizes in json.loads(Path(launches).read_text()):
         arrays = [np.frombuffer(sys.stdin.buffer.read(size), np.uint8).copy() for _ in range(1 + max(pointers))]
         buffers = [cl.Buffer(program.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in arrays]
-        cl.Kernel(program, name)(queue, (1,), (1,), *(buffers[at] for at in pointers), *map(np.int32, numbers))
+        cl.Kernel(program, name)(queue, *map(tuple, sizes), *(buffers[at] for at in pointers), *map(np.int32, numbers))
         for words, buffer in zip(arrays, buffers, strict=True):
             cl.enqueue_copy(queue, words, buffer)
             sys.stdout.buffer.write(words.tobytes())

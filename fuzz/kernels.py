@@ -12,12 +12,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 from fuzz.statements import Statement, shrink, text_of
 from fuzz.trial import Failure, Generator, Setting, Trial
 from headrace.ir.design import Port
 from headrace.ir.interpreter import Interpreter
+from headrace.ir.ndrange import GEOMETRY
 from headrace.plan.model import DesignPlan
 
 _OPENCL_TYPES = "".join(
@@ -50,6 +52,11 @@ class Kernel:
     """A multiple of 64."""
     helpers: str = ""
     """Functions that it calls. Their names must hold the seed."""
+    ndranges: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
+    """If it asks for ids in OpenCL: the global and the local size of each call."""
+
+    def sizes(self, call: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        return self.ndranges[call] if self.ndranges else ((1,), (1,))
 
     @property
     def name(self) -> str:
@@ -134,8 +141,17 @@ def _interpreted(kernels: Sequence[Kernel], plans: Sequence[DesignPlan], setting
             for port in ports:
                 machine.port(port).write(base, memory)
             values = numbers | {each.name: base + each.array * kernel.array_bytes for each in kernel.pointers}
+            values |= _geometry(*kernel.sizes(at))
             machine.call(built, **{each.name: values[each.name.removeprefix("arg_")] for each in built.arguments})
             yield machine.port(ports.pop()).read(base, len(memory)) if ports else memory
+
+
+def _geometry(whole: tuple[int, ...], group: tuple[int, ...]) -> dict[str, int]:
+    counts = [a // b for a, b in zip(whole, group, strict=True)]
+    values = dict.fromkeys(GEOMETRY, 0) | {"work_items": prod(whole), "work_groups": prod(counts)}
+    for name, sizes in (("global_size", whole), ("local_size", group), ("num_groups", counts)):
+        values |= {f"{name}_{at}": size for at, size in enumerate([*sizes, 1, 1][:3])}
+    return values | {"group_items": prod(group), "work_dim": len(whole)}
 
 
 def _main(kernels: Sequence[Kernel], start: str, call: Callable[[Kernel, str], str]) -> str:
@@ -180,9 +196,15 @@ def _sycl(kernels: Sequence[Kernel], trial: Trial) -> tuple[str, str, list[str]]
 def _opencl(kernels: Sequence[Kernel], trial: Trial) -> tuple[str, str, list[str]]:
     text = f"#define GLOBAL __global\n{_OPENCL_TYPES}" + "".join(kernel.function("__kernel") for kernel in kernels)
     launches = [
-        [kernel.name, kernel.array_bytes, [each.array for each in kernel.pointers], list(numbers.values())]
+        [
+            kernel.name,
+            kernel.array_bytes,
+            [each.array for each in kernel.pointers],
+            list(numbers.values()),
+            kernel.sizes(at),
+        ]
         for kernel in kernels
-        for numbers in kernel.calls
+        for at, numbers in enumerate(kernel.calls)
     ]
     trial.write({"kernels.cl": text, "launches.json": json.dumps(launches)})
     return "kernels.cl", "kernels.aocx", [sys.executable, "-m", "fuzz.kernel_host", "kernels.aocx", "launches.json"]
