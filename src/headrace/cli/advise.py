@@ -9,6 +9,7 @@ from rich.console import Console, RenderableType
 from headrace.cli.flags import Flag, Form, parse, split_command
 from headrace.cli.report import find_project
 from headrace.cli.request import read_request
+from headrace.driver.advice.budgets import Offer
 from headrace.driver.advice.trials import Advice, Trial, advise, baseline
 from headrace.driver.advice.workshop import Workshop
 from headrace.driver.recipe import read_recipe
@@ -59,11 +60,24 @@ def _render(advice: Advice) -> Iterator[RenderableType]:
             yield line(5, ("you would promise that ", "yellow"), words.promise)
         if trial.output_differs:
             yield line(5, ("the test bench still passes, but prints something else", "yellow"))
-    if not advice.helped:
+    for offer in advice.budgets:
+        yield from _offer(offer)
+    if not advice.helped and not advice.budgets:
         yield line(2, "No change was found that helps.")
     for trial in advice.others:
         yield line(2, ("no gain: ", "dim"), f"{trial.wording.title}: {trial.failure or _effect(trial)}")
     yield ""
+
+
+def _offer(offer: Offer) -> Iterator[RenderableType]:
+    (old, new), gain = offer.area, "faster" if "%" in offer.budget else "less area"
+    if offer.cycles and gain == "faster":
+        gain = f"{offer.cycles[0] / offer.cycles[1]:.2f} times as fast"
+    pairs = {"cycles": offer.cycles, "LUTs": (old["luts"], new["luts"]), "DSP blocks": (old["dsps"], new["dsps"])}
+    pairs["RAM blocks"] = old["block_rams"], new["block_rams"]
+    yield line(2, (f"--budget={offer.budget}", "bold"), ": ", (gain, "green"))
+    yield line(5, ", ".join(f"{name} {n[0]:,} -> {n[1]:,}" for name, n in pairs.items() if n and n[0] != n[1]))
+    yield line(5, "; ".join(dict.fromkeys(offer.changes)))
 
 
 def _effect(trial: Trial) -> str:

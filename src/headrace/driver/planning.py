@@ -44,7 +44,7 @@ def plan_designs(
                         from headrace.explore.budget.spend import meet_budget  # Only a budget waits for isl to load.
 
                         calls = find_calls(design, plan.choices.shared_calls, file)
-                        plan = meet_budget(source(calls) if calls else design, plan, options.target, planner.plan)
+                        plan = meet_budget(source(calls) if calls else design, plan, planner.plan)
                 verify(plan.design)
                 dump(f"{design.name}.planned.ir", partial(print_design, plan.design, locations=True))
                 dump(f"{design.name}.plan", partial(print_plan, plan))

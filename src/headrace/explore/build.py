@@ -25,6 +25,7 @@ from headrace.ir.identity import LoopId, give_ids
 from headrace.ir.nodes import Loop, Node, walk
 from headrace.ir.region import Region, inner_loops, results_of
 from headrace.passes.logic.exclusive_operators import groups_in, merge_exclusive
+from headrace.passes.logic.like_multipliers import make_alike
 from headrace.passes.logic.multiply_add import fuse_multiply_adds
 from headrace.passes.memory.merge_accesses import split_to_lines
 from headrace.passes.memory.own_pipes import deepen_own_pipes
@@ -149,6 +150,9 @@ class _ProcessBuilder:
         # A sequence shares its other operators by taking turns, which a shifter is too small to wait for.
         unpipelined = (loop for loop in region.loops() if self._why_sequential(loop) is not None)
         self._adopt(tidy(merge_exclusive(region, groups_in(region, unpipelined, is_wide_shift))))
+        for loop in Region(self.process.body).loops():
+            if loop.hints.id in rewrites and rewrites[loop.hints.id].like_multipliers:
+                make_alike(loop)
 
     @cached_property
     def _dependences(self) -> Dependences:

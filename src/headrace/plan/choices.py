@@ -107,6 +107,7 @@ class LoopRewrites(_Record, frozen=True):
     merge_operators: bool = False
     pack_products: bool = False
     small_adders: bool = False
+    like_multipliers: bool = False
 
 
 class Sharing(StrEnum):

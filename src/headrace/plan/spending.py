@@ -30,10 +30,11 @@ class Forecast:
     runs: int | None
     iterations: int | None
     """None where the source does not say."""
-    multiplies: float = 0.0
-    beats: float = 0.0
-    """For each iteration: the products, and the words of a port, that the source cannot do without."""
-    is_fallback: bool = False
+    steps: float
+    dsps: float
+    beats: float
+    """For each iteration: the source's innermost iterations, and the DSP blocks and words of a port that those need."""
+    is_fallback: bool
 
 
 @dataclass(frozen=True)
@@ -43,5 +44,3 @@ class Spending:
     """None in a build from choices with no budget."""
     outcomes: tuple[Outcome, ...]
     forecasts: tuple[Forecast, ...]
-    multiplies_per_cycle: dict[str, float]
-    """For each process, what the DSP blocks of the budget could do with products of its kind."""

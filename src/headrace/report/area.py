@@ -22,9 +22,9 @@ def describe_area(plan: DesignPlan, counters: int = 0) -> model.Area:
     described = model.Area(
         lut_name=resources.lut_name,
         block_ram_name=resources.block_ram_name,
-        total=_rounded(sum((area for _, area in groups.values()), Area())),
+        total=rounded(sum((area for _, area in groups.values()), Area())),
         parts=[
-            model.AreaPart(kernel=process, kind=kind, place=where, uses=_rounded(area))
+            model.AreaPart(kernel=process, kind=kind, place=where, uses=rounded(area))
             for (process, kind, *_), (where, area) in sorted(groups.items(), key=lambda group: -group[1][1].luts)
         ],
     )
@@ -43,7 +43,7 @@ def _float_advice(plan: DesignPlan) -> str:
     return f"{flag} would put float sums and products in DSP blocks, which flush subnormals, and save about {saved}"
 
 
-def _rounded(area: Area) -> model.Resources:
+def rounded(area: Area) -> model.Resources:
     return model.Resources(
         luts=round(area.luts), registers=round(area.registers), dsps=round(area.dsps), block_rams=round(area.block_rams)
     )

@@ -3,12 +3,16 @@
 from itertools import takewhile
 
 from headrace.report.model import Bottleneck, Design, Kernel, Loop, at, built_loops, counted
+from headrace.report.roofline import standing
 
+_NEAR_ROOFLINE = 1.5
 _NOTABLE = 0.1
 """The share of a loop's cycles that stalls must take before they are called the bottleneck."""
 
 
 def bottleneck(design: Design) -> Bottleneck:
+    if summary := _at_roofline(design):
+        return Bottleneck(summary=summary, loop=None)
     if design["cycles"]:
         return _measured(design, design["cycles"])
     kernel, loop = max(_loops(design), key=lambda each: _pace(each[1]))
@@ -16,6 +20,17 @@ def bottleneck(design: Design) -> Bottleneck:
         return Bottleneck(summary=f"{_name(kernel, loop)} {_schedule(kernel, loop)}.", loop=loop["label"])
     rest = _slow_clock(design) or "; a simulation will show whether any of them stalls"
     return Bottleneck(summary=f"Every pipeline has II 1{rest}.", loop=None)
+
+
+def _at_roofline(design: Design) -> str:
+    """Under a budget, a kernel that waits for a busy port is doing all that it can."""
+    kernels = design["budget"]["kernels"] if "budget" in design else []
+    known = [(roof["measured"] or roof["predicted"], n["name"], roof) for n in kernels if (roof := n["roofline"])]
+    if not known or _slow_clock(design) or (len(known) < len(kernels) and not design["cycles"]):
+        return ""
+    cycles, name, roof = max(known, key=lambda each: each[0])
+    is_near = cycles <= _NEAR_ROOFLINE * max(roof["port_cycles"], roof["dsp_cycles"])
+    return f"'{name}' is near its roofline: {counted(cycles, 'cycle')} a call, {standing(roof)}." if is_near else ""
 
 
 def _measured(design: Design, cycles: int) -> Bottleneck:

@@ -23,6 +23,7 @@ from headrace.report.bottleneck import bottleneck
 from headrace.report.dissolved import Dissolved
 from headrace.report.model import at, counted
 from headrace.report.places import place
+from headrace.report.roofline import add_rooflines, describe_budget
 from headrace.report.verdicts import describe_directives
 
 
@@ -54,6 +55,9 @@ def describe(plan: DesignPlan, remarks: list[Diagnostic], counters: int = 0) -> 
         directives=list(describe_directives(plan)),
         remarks=[model.Remark(place=place(each.location), message=each.message) for each in remarks],
     )
+    if budget := describe_budget(plan):
+        design["budget"] = budget
+        add_rooflines(design)
     design["bottleneck"] = bottleneck(design)
     return design
 

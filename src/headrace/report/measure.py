@@ -29,6 +29,7 @@ from headrace.report.model import (
     counted,
     port_title,
 )
+from headrace.report.roofline import add_rooflines
 
 _SATURATED = 0.8
 """A port that passes a word in this share of a loop's cycles is what the loop waits for."""
@@ -68,6 +69,7 @@ def add_measurements(design: Design, profile: dict[str, Any]) -> None:
     for kernel in design["kernels"]:
         for loop in built_loops(kernel):
             loop["measured"] = ledger.run_of(kernel, loop)
+    add_rooflines(design)
     design["bottleneck"] = bottleneck(design)
 
 

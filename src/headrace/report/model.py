@@ -250,6 +250,53 @@ class Directive(TypedDict):
     """Both empty if it is met."""
 
 
+class Outcome(TypedDict):
+    """What a budget made of a loop or a nest."""
+
+    place: Place | None
+    chosen: str
+    limit: str
+    directives: str
+
+
+class Forecast(TypedDict):
+    """As in `plan/spending.py`."""
+
+    label: str
+    pace: float
+    latency: float
+    runs: int | None
+    iterations: int | None
+    steps: float
+    dsps: float
+    beats: float
+    is_fallback: bool
+
+
+class Roofline(TypedDict):
+    """Of one call: the source's innermost iterations, and cycles."""
+
+    steps: int
+    port_cycles: int
+    dsp_cycles: int
+    predicted: int
+    measured: int | None
+
+
+class KernelBudget(TypedDict):
+    name: str
+    outcomes: list[Outcome]
+    loops: list[Forecast]
+    roofline: Roofline | None
+    """None while a trip count is not known."""
+
+
+class Budget(TypedDict):
+    text: str
+    limit: Resources | None
+    kernels: list[KernelBudget]
+
+
 class Design(TypedDict):
     name: str
     family: str
@@ -268,6 +315,7 @@ class Design(TypedDict):
     ports: list[Port]
     directives: list[Directive]
     remarks: list[Remark]
+    budget: NotRequired[Budget]
 
 
 class Report(TypedDict):

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from headrace.report.model import (
+    Budget,
     Design,
     Directive,
     Kernel,
@@ -25,6 +26,7 @@ from headrace.report.model import (
     counted,
     port_title,
 )
+from headrace.report.roofline import standing
 from headrace.targets.parts import FAMILIES
 
 _MOST_LINES = 3
@@ -89,6 +91,28 @@ def _design(design: Design) -> Iterator[RenderableType]:
         yield table(0, _directives(design["directives"]), ("directive", "line", "on", "outcome"))
     yield ""
     yield from _area(design)
+    if budget := design.get("budget"):
+        yield from _budget(budget, design["area"]["lut_name"], design["area"]["block_ram_name"])
+
+
+def _budget(budget: Budget, lut: str, block_ram: str) -> Iterator[RenderableType]:
+    yield ""
+    if limit := budget["limit"]:
+        counts = (limit["luts"], limit["registers"], limit["dsps"], limit["block_rams"])
+        yield line(
+            0, f"budget {budget['text']}: ", ", ".join(map(counted, counts, (lut, "register", "DSP", block_ram)))
+        )
+    for kernel in (each for each in budget["kernels"] if each["outcomes"] or each["roofline"]):
+        figures = "a simulation will give the trip counts that a prediction needs"
+        if roof := kernel["roofline"]:
+            measured = f", {roof['measured']:,} measured" if roof["measured"] else ""
+            figures = f"{counted(roof['predicted'], 'cycle')} a call predicted{measured}"
+            figures += standing(roof) and f"; {standing(roof)}"
+        yield line(0, "roofline of ", (kernel["name"], "bold"), f": {figures}")
+        for each in kernel["outcomes"]:
+            yield line(2, "loop", (at(each["place"]), "cyan"), f": {each['chosen']}")
+            yield line(6, ("limit: ", "dim"), each["limit"])
+            yield from [line(6, ("as directives: ", "dim"), each["directives"])] * bool(each["directives"])
 
 
 def _directives(directives: list[Directive]) -> Iterable[tuple[str, ...]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from headrace.diagnostics import CompileError
+from headrace.driver.advice.budgets import Offer, offers
 from headrace.driver.advice.figures import Figures, figures
 from headrace.driver.advice.proposals import all_for, held_back
 from headrace.driver.advice.spelling import Wording, wording
@@ -37,6 +38,7 @@ class Advice:
     helped: list[Trial]
     """Best first."""
     others: list[Trial]
+    budgets: list[Offer]
 
 
 def baseline(workshop: Workshop, simulate: bool) -> tuple[Outcome, str]:
@@ -59,7 +61,7 @@ def advise(workshop: Workshop, start: Outcome, announce: Callable[[Wording], Non
                     families.setdefault(_family(supposition), []).append(trial)
         best = sorted(map(_best, families.values()), key=lambda trial: -trial.speed_up)
         helped = [trial for trial in best if trial.speed_up >= _LEAST_SPEED_UP]
-        yield Advice(design, helped, best[len(helped) :])
+        yield Advice(design, helped, best[len(helped) :], list(offers(workshop, start, design)))
 
 
 def _family(supposition: Supposition) -> str:

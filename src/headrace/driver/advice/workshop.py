@@ -61,13 +61,21 @@ class Workshop:
         outcome, designs = self._outcomes[key]
         return outcome if name in designs else None
 
-    def _attempt(self, change: Callable[[Design], None], clock: str | None, simulate: bool) -> Outcome:
+    def within(self, budget: str, simulate: bool) -> Outcome:
+        if (key := repr((budget, simulate))) not in self._outcomes:
+            self._outcomes[key] = self._attempt(lambda design: None, None, simulate, budget), set()
+        return self._outcomes[key][0]
+
+    def _attempt(
+        self, change: Callable[[Design], None], clock: str | None, simulate: bool, budget: str = ""
+    ) -> Outcome:
         if simulate and self.interface == "opencl" and not self.run:
             raise CompileError(NOWHERE, "its host is a separate program; name that with --run")
         if simulate and not self.copy.exists():
             self._copy_folder()
         options = self._link_options(simulate)
         options.supposing, options.clock = change, clock or options.clock
+        options.budget = budget or options.budget
         build_in(self.rebuild.folder, options)
         command = self.run or [str(options.program)]
         output = run_test_bench(command, self.copy, _LIMITS) if simulate else None

@@ -1,54 +1,68 @@
 """From the plain design to the fastest that a budget allows. Only the choice that a formula finds best is planned."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
-from typing import Protocol
+from dataclasses import replace
 
 from msgspec import structs
 
-from headrace.diagnostics import Diagnostic
-from headrace.explore.budget.prices import Prices, share_of
+from headrace.diagnostics import Diagnostic, Location
+from headrace.explore.budget.account import account
+from headrace.explore.budget.fold import Planning, fits, fold
+from headrace.explore.budget.prices import Prices, each_of
 from headrace.explore.budget.rewrites import restructure
 from headrace.explore.budget.share import share, total_area
 from headrace.explore.budget.sites import Survey
 from headrace.faults import optional
 from headrace.ir.design import Design
-from headrace.plan.choices import Choices, Restructuring
+from headrace.plan.choices import Restructuring
 from headrace.plan.model import DesignPlan
 from headrace.targets.area import Area
 from headrace.targets.parts import available
-from headrace.targets.target import Target
 
 _LOGIC_MARGIN = 0.9
 """Synthesis may find a tenth more logic than the estimate."""
 _MOST_PLANS = 5
 
 
-class Planning(Protocol):
-    def __call__(self, design: Design, choices: Choices | None = None) -> DesignPlan: ...
-
-
-def build_restructured(design: Design, chosen: Mapping[str, Sequence[Restructuring]], plan_of: Planning) -> DesignPlan:
-    changed, _ = restructure(design, chosen)
-    plan = plan_of(changed)
-    restructured = {name: tuple(each) for name, each in chosen.items()}
-    return replace(plan, choices=structs.replace(plan.choices, restructured=restructured))
-
-
-def meet_budget(design: Design, plain: DesignPlan, target: Target, plan_of: Planning) -> DesignPlan:
-    assert target.budget
-    limit, plan, warnings = target.budget.of(available(target)), plain, list[Diagnostic]()
+def meet_budget(design: Design, plain: DesignPlan, plan_of: Planning) -> DesignPlan:
+    """Raises CompileError if no design fits."""
+    assert plain.target.budget
+    limit, warnings = plain.target.budget.of(available(plain.target)), list[Diagnostic]()
+    plan = plain if fits(plain, limit) else fold(design, plain, limit, plan_of)
     with optional("spending the budget", warnings):
-        plan = _spent(design, plain, limit, plan_of)
+        plan = _spent(design, plain, limit, plan_of) if plan is plain else _accounted(design, plan, plain, {})
     choices = structs.replace(plan.choices, shared_calls=plain.choices.shared_calls)
     return replace(plan, choices=choices, remarks=(*plan.remarks, *warnings))
 
 
+def build_restructured(
+    design: Design,
+    chosen: Mapping[str, Sequence[Restructuring]],
+    plan_of: Planning,
+    plain: DesignPlan | None = None,
+    refusals: Mapping[str, Mapping[Location, str]] | None = None,
+) -> DesignPlan:
+    changed, made = restructure(design, chosen)
+    plan = plan_of(changed)
+    restructured = {name: tuple(each) for name, each in chosen.items()}
+    plan = replace(plan, choices=structs.replace(plan.choices, restructured=restructured))
+    return replace(plan, spending=account(changed, made, plan, plain or plan, refusals or {}))
+
+
+def _accounted(
+    design: Design, plan: DesignPlan, plain: DesignPlan, refusals: Mapping[str, Mapping[Location, str]]
+) -> DesignPlan:
+    return replace(plan, spending=account(design, [], plan, plain, refusals))
+
+
 def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) -> DesignPlan:
     """Where a plan takes more than its formula said, the search runs again with that much less."""
-    aim = Area(limit.luts * _LOGIC_MARGIN, limit.registers * _LOGIC_MARGIN, limit.dsps, limit.block_rams)
-    room, prices = Area(*(max(0, each) for each in astuple(aim + plain.total_area * -1))), Prices(plain)
-    sites = [site for each in design.processes for site in Survey(design, each, prices, room).sites]
+    base = plain.total_area
+    aim = each_of(max, base, replace(limit, luts=limit.luts * _LOGIC_MARGIN, registers=limit.registers * _LOGIC_MARGIN))
+    room, prices = aim + base * -1, Prices(plain)
+    surveys = {each.name: Survey(design, each, prices, room) for each in design.processes}
+    sites = [site for each in surveys.values() for site in each.sites]
+    refusals = {name: each.refusals for name, each in surveys.items()}
     for _ in range(_MOST_PLANS):
         options, chosen = share(sites, room), dict[str, list[Restructuring]]()
         for at, option in options.items():
@@ -56,18 +70,15 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
                 chosen.setdefault(sites[at].process, []).extend(option.choices)
         if not chosen:
             break
-        plan = build_restructured(design, chosen, plan_of)
-        if share_of(plan.total_area, aim) <= 1 + 1e-9:
+        plan = build_restructured(design, chosen, plan_of, plain, refusals)
+        if fits(plan, each_of(lambda each: round(each[0]), aim)):
             return plan
-        figures = zip(
-            *map(astuple, (room, total_area(options, sites), plan.total_area, plain.total_area, aim)), strict=True
-        )
-        room = Area(
-            *(
-                min(left, max(0, said) * 0.99 * max(0, most - base) / max(used - base, 1e-9))
-                if used > most + 1e-9
-                else left
-                for left, said, used, base, most in figures
-            )
-        )
-    return plain
+        room = each_of(_corrected, room, total_area(options, sites), plan.total_area + base * -1, aim + base * -1)
+    return _accounted(design, plain, plain, refusals)
+
+
+def _corrected(figures: tuple[float, ...]) -> float:
+    room, expected, added, allowed = figures
+    if round(added - allowed) <= 0:
+        return room
+    return max(0.0, min(0.97 * room, max(expected * allowed / added, expected - (added - allowed))))

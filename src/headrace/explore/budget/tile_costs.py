@@ -68,6 +68,11 @@ class TileCosts:
         waiting = 0 if self._chains[statement][1] else (chained - 1) * min(16, self.spacing(statement, lanes) / 2)
         return logic + Area(bits * (0.5 + (chained > 1) * chained), bits * (2 + waiting)), operators
 
+    def dsp_cycles(self) -> float:
+        """Were each operation done once for each point that it depends on."""
+        work = (each for own in self._work.values() for each in own)
+        return sum(area.dsps * prod(map(mean_length, dimensions)) for area, _, dimensions in work)
+
     def area(self, layout: Layout) -> tuple[Area, Area]:
         contraction, prices = self.contraction, self.prices
         logic = Area(400, 300) * (len(contraction.tests.apart) + len(layout.stages)) + prices.resources.fifo(128, 150)

@@ -10,7 +10,6 @@ from headrace.analysis.spaces.space import Refusal
 from headrace.explore.budget.prices import Option, Prices, share_of, shares_of
 from headrace.explore.budget.tile_costs import TileCosts, length, mean_length
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
-from headrace.ir.nodes import Node, Op
 from headrace.passes.budget.layout import Layout
 from headrace.plan.choices import Tile
 from headrace.targets.area import Area
@@ -51,16 +50,6 @@ def least_beats(contraction: Contraction) -> float:
                 )
             total += size / line_bytes(node)
     return total
-
-
-def products(contraction: Contraction) -> float:
-    """Each counts once for the loops that it depends on."""
-    nodes = (n for each in contraction.statements for n in each.step if is_product(n) and n not in contraction.same)
-    return sum(prod(map(mean_length, contraction.dimensions_of([node]))) for node in nodes)
-
-
-def is_product(node: Node) -> bool:
-    return node.op is Op.MUL or (node.op is Op.CALL and node.operator.name.startswith(("fmul", "fma")))
 
 
 class Tilings:

@@ -17,5 +17,5 @@ def page(report: Report, details: Details, sweep: Sweep | None = None) -> str:
     swept = sweep and {"points": sweep["points"], "outdated": sweep["sources"] != sources_digest(details)}
     data = json.dumps(contents | {"sweep": swept}).replace("<", "\\u003c")
     template, style, script = ((_HERE / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js"))
-    script += (_HERE / "sweep.js").read_text(encoding="utf-8")
+    script += "".join((_HERE / f"{view}.js").read_text(encoding="utf-8") for view in ("sweep", "budget"))
     return Template(template).substitute(style=style, script=script, data=data)

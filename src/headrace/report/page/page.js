@@ -294,6 +294,7 @@ function directivesView() {
 // Frame
 
 const VIEWS = { Loops: loopsView, System: systemView, Memories: memoriesView, Area: areaView, Run: runView, Directives: directivesView, Remarks: remarksView };
+if (report.designs.some((each) => each.budget)) VIEWS.Budget = budgetView;
 if (sweep) VIEWS.Sweep = sweepView;
 
 function centre(part, pane) {
