@@ -156,9 +156,10 @@ class Tile(_NestRewrite, frozen=True, tag="tile"):
 
     blocks: dict[LoopId, Annotated[int, Meta(ge=1, le=1 << 20)]]
     lanes: tuple[dict[LoopId, _Count], ...]
+    spacings: tuple[_Count, ...]
+    """These two have an entry for each statement."""
     nests: Annotated[int, Meta(ge=1, le=8)] = 1
     transfer_lanes: Annotated[int, Meta(ge=1, le=256)] = 64
-    spacing: _Count = 1
     small_fallback: bool = False
 
 

@@ -80,7 +80,7 @@ def _outcome(made: Made, prices: Prices, scarcest: str) -> Outcome:
         text, directives = _widening(rewrite, choice.lanes)
         return Outcome(made.process, rewrite.loop.location, text + slow, limit if is_port else scarcest, directives)
     assert isinstance(rewrite, Layout) and isinstance(choice, Tile)
-    rounds = list(TileCosts(rewrite.contraction, prices).rounds(rewrite, choice.spacing, _MOST_BLOCKS))
+    rounds = list(TileCosts(rewrite.contraction, prices).rounds(rewrite, _MOST_BLOCKS))
     is_port = sum(weight * (port - steps) for weight, port, steps in rounds) > 0
     return Outcome(
         made.process, made.roots[0].location, _tiling(rewrite) + slow, "the memory port" if is_port else scarcest
@@ -155,7 +155,7 @@ def _forecast(process: str, built: LoopPlan, space: Space, made: Sequence[Made],
             beats = sum(abs(n.stride) * length / line_bytes(n.first) for n in rewrite.streams) / row
         elif isinstance(rewrite, Layout) and isinstance(choice, Tile) and each.roots[0].hints.id == loop.hints.id:
             contraction, costs = rewrite.contraction, TileCosts(rewrite.contraction, prices)
-            cycles = costs.cycles(rewrite, choice.spacing, _MOST_BLOCKS) - costs.wait(rewrite)
+            cycles = costs.cycles(rewrite, _MOST_BLOCKS) - costs.wait(rewrite)
             iterations = round(cycles) * runs if runs and is_exact(contraction) else None
             steps = sum(prod(map(mean_length, n.dimensions)) for n in contraction.statements) / cycles
             dsps, beats = costs.dsp_cycles() / cycles, least_beats(contraction) / cycles

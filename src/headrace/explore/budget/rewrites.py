@@ -28,7 +28,7 @@ Rewrite = Widening | Layout
 
 MOST_UNROLLED = 3000
 """The operations in one lane of a widened loop."""
-_SMALL_FALLBACK = "it runs only if a test at run time rules out the faster copy, and the budget has no room for more"
+_WHY_SEQUENCE = "it runs only if a test at run time rules out the faster copy, so no area is spent on a pipeline"
 
 
 def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -> tuple[Design, list["Made"]]:
@@ -82,10 +82,10 @@ def layout_of(contraction: Contraction, choice: Tile) -> Layout:
     named = {each.name: each for each in contraction.dimensions}
     if unknown := [name for sizes in (choice.blocks, *choice.lanes) for name in sizes if name not in named]:
         raise Refusal(f"it has no dimension '{unknown[0]}'")
-    if len(choice.lanes) != len(contraction.statements):
+    if not len(choice.lanes) == len(choice.spacings) == len(contraction.statements):
         raise Refusal(f"it has {len(contraction.statements)} statements")
     blocks, *lanes = ({named[name]: size for name, size in each.items()} for each in (choice.blocks, *choice.lanes))
-    return Layout(contraction, blocks, lanes, choice.transfer_lanes)
+    return Layout(contraction, blocks, lanes, choice.spacings, choice.transfer_lanes)
 
 
 class Made:
@@ -151,10 +151,11 @@ class _Unroller(PlainRewriter):
 class _Fallback(Rewriter):
     def __init__(self, around: Rewriter, is_small: bool) -> None:
         self.b, self.new, self.guard = around.b, dict(around.new), around.guard
-        self.why = _SMALL_FALLBACK if is_small else ""
+        self.is_small = is_small
 
     def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:
-        hints = replace(hints, is_fallback=True, why_sequence=self.why, id=f"{hints.id}+slow")
+        why = _WHY_SEQUENCE if self.is_small or inner_loops(loop) else ""
+        hints = replace(hints, is_fallback=True, why_sequence=why, id=f"{hints.id}+slow")
         super().open_loop(loop, guard, noted(hints, "this copy runs if a test at run time rules out the faster one"))
 
 
@@ -194,7 +195,7 @@ class _Restructurer(Rewriter):
             assert isinstance(choice, Tile)
             start = first_point(b, rewrite.contraction, self.value)
             is_fast = passes(made.tests, start)
-            tile(start, rewrite, choice.spacing, b.all_of([guard, is_fast]), self.name)
+            tile(start, rewrite, b.all_of([guard, is_fast]), self.name)
         for loop in (node for node in walk(home[before:]) if isinstance(node, Loop)):
             loop.attr = replace(loop.hints, shares_operators=self.shares)
         results = results_of(roots[0], self.space.body_around(roots[0]))

@@ -7,7 +7,7 @@ from headrace.explore.budget.prices import Option, each_of, share_of
 from headrace.explore.budget.sites import Site
 from headrace.targets.area import Area
 
-_PARTS = (0.85, 0.7, 0.5, 0.35, 0.25, 0.12, 0.06, 0.03)
+_PARTS = (0.75, 0.5, 0.3, 0.12, 0.04)
 _UNNOTICED = 0.01
 """No area is spent on saving this share of a process's cycles."""
 _TURN_TAKING = 1.12

@@ -40,6 +40,7 @@ class Site:
     plain_cycles: float
     options_within: Callable[[Area], list[Option]]
     """The smallest first."""
+    least_cycles: float = 0
 
     def best_within(self, room: Area, slack: float = 0) -> Option:
         """The smallest of those that are at most `slack` cycles slower than the fastest."""
@@ -84,8 +85,12 @@ class Survey:
         return best
 
     def _beats(self, whole: Site, parts: Iterable[Site]) -> bool:
-        best = whole.best_within(self.room)
-        return bool(best.choices) and best.cycles < _SIMPLER * sum(n.best_within(self.room).cycles for n in parts)
+        wanted = _SIMPLER * sum(each.best_within(self.room).cycles for each in parts)
+        return (
+            whole.least_cycles < wanted
+            and bool((best := whole.best_within(self.room)).choices)
+            and best.cycles < wanted
+        )
 
     def _runs(self, loop: Loop) -> int:
         return prod(trips(self.space, each) for each in self.space.around[loop] if not each.hints.calls)
@@ -133,7 +138,7 @@ class Survey:
                     [self._net(replace(best, cycles=best.cycles * runs), roots, bool(tests), is_rare)] if best else []
                 )
 
-            return Site(self.process, roots[0].location, self._plain(roots), options)
+            return Site(self.process, roots[0].location, self._plain(roots), options, runs * tilings.floor)
         return None
 
     def _net(self, option: Option, roots: list[Loop], has_fallback: bool, is_rare: bool = False) -> Option:

@@ -1,12 +1,12 @@
 """The cycles and the area of a layout, by formula."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from math import ceil, gcd, prod
+from math import ceil, prod
 from typing import NamedTuple
 
 from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
 from headrace.explore.budget.prices import NESTED_TRIPS, Prices
-from headrace.ir.accesses import extent, is_off_chip, line_bytes
+from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import Node, Op
 from headrace.passes.budget.layout import Layout, Role, Shape, Stage
 from headrace.passes.budget.rounds import PAUSE
@@ -24,6 +24,7 @@ class _Block(NamedTuple):
     weight: float
     bases: dict[Dimension, int]
     sizes: dict[Dimension, int]
+    opens: frozenset[Dimension]
     closes: frozenset[Dimension]
 
 
@@ -87,35 +88,39 @@ class TileCosts:
                 own = self._copies(self._priced(contraction.reached(values, stage.accesses)), lanes)
             logic, operators = logic + own[0], operators + own[1]
             for node in filter(is_off_chip, stage.accesses):
-                logic += prices.unit(node, self._vector_bytes(stage, node))
+                logic += prices.unit(node, layout.vector_bytes(stage, node))
                 pitches = sum(contraction.slope(node, each).constant is None for each in stage.dimensions)
                 logic += prices.resources.multiplier(32, 32) * (0.75 * pitches)
         return logic + sum(map(self._buffer, layout.shapes.values()), Area()), operators
 
-    def cycles(self, layout: Layout, spacing: int, most_blocks: int = _FEW_BLOCKS) -> float:
-        return sum(weight * max(each) for weight, *each in self.rounds(layout, spacing, most_blocks)) + self.wait(
-            layout
-        )
+    def cycles(self, layout: Layout, most_blocks: int = _FEW_BLOCKS) -> float:
+        return sum(weight * max(each) for weight, *each in self.rounds(layout, most_blocks)) + self.wait(layout)
 
     def wait(self, layout: Layout) -> int:
         loads = (n for stage in layout.stages for n in stage.accesses if n.op is Op.LOAD and is_off_chip(n))
         return max((load_latency(each.access.port) for each in loads), default=0) + 4 * PAUSE
 
-    def rounds(self, layout: Layout, spacing: int, most_blocks: int) -> Iterator[tuple[float, float, float]]:
-        """For each kind of round: how many there are, and how long the port and the other stages take in it."""
-        blocks, stages = list(self._blocks(layout, most_blocks)), layout.stages
-        renewals = {stage: layout.renewed_by(stage) for stage in stages}
-        known: dict[object, float] = {}
+    def rounds(self, layout: Layout, most_blocks: int) -> Iterator[tuple[float, float, float]]:
+        """For each kind of round: how many there are, and how long the port and the other stages take in it.
+
+        A stall for the port holds up every stage. Stores reach the port late, and may meet the next round's loads.
+        """
+        blocks, stages, late = list(self._blocks(layout, most_blocks)), layout.stages, self.wait(layout) - 3 * PAUSE
+        roles = {stage: (layout.renewed_by(stage), stage.uses_port, stage.role is Role.FINISH) for stage in stages}
+        known: dict[object, tuple[float, float]] = {}
 
         def round_of(work: Iterable[tuple[Stage, _Block]]) -> tuple[float, float]:
-            port = others = 0.0
+            port = others = stalls = stores = 0.0
             for stage, block in work:
-                ends = block.closes if stage.role is Role.FINISH else [n for n, base in block.bases.items() if not base]
-                if all(each in ends for each in renewals[stage]):
+                renewals, uses_port, finishes = roles[stage]
+                if (block.closes if finishes else block.opens).issuperset(renewals):
                     if (key := (stage, *block.sizes.values())) not in known:
-                        known[key] = self._stage_cycles(layout, stage, block.sizes, spacing)
-                    port, others = (port + known[key], others) if stage.uses_port else (port, max(others, known[key]))
-            return port + PAUSE, others + PAUSE - 1
+                        known[key] = self._stage_cycles(layout, stage, block.sizes)
+                    cycles, stalled = known[key]
+                    port, others = (port + cycles, others) if uses_port else (port, max(others, cycles))
+                    stalls, stores = stalls + stalled, stores + cycles * (uses_port and finishes)
+            meeting = max(0.0, min(stores, port - stores, port + late - others - PAUSE))
+            return port + PAUSE, others + stalls + meeting + PAUSE - 1
 
         for at in range(len(blocks) + max(each.lag for each in stages)):
             yield 1, *round_of((each, blocks[at - each.lag]) for each in stages if 0 <= at - each.lag < len(blocks))
@@ -137,39 +142,25 @@ class TileCosts:
             is_parent = any(other.parent is each for other in order)
             for number, weight in _samples(count, most * 2 if is_parent else most):
                 sizes = block.sizes | {each: min(size, total - number * size)}
+                opens = block.opens if number else block.opens | {each}
                 closes = block.closes | {each} if number == count - 1 else block.closes
-                yield from expand(
-                    _Block(block.weight * weight, block.bases | {each: number * size}, sizes, closes), at + 1
-                )
+                bases = block.bases | {each: number * size}
+                yield from expand(_Block(block.weight * weight, bases, sizes, opens, closes), at + 1)
 
-        return expand(_Block(1, {}, {}, frozenset()), 0)
+        return expand(_Block(1, {}, {}, frozenset(), frozenset()), 0)
 
-    def _stage_cycles(self, layout: Layout, stage: Stage, sizes: Mapping[Dimension, int], spacing: int) -> float:
+    @staticmethod
+    def _stage_cycles(layout: Layout, stage: Stage, sizes: Mapping[Dimension, int]) -> tuple[float, float]:
+        """With those of them in which it stalls."""
         steps = [ceil(axis.span(sizes) / stage.lanes[axis]) for axis in stage.axes]
         if stage.role is Role.STEP:
             summed = len(stage.statement.summed)
-            return prod(steps[:summed]) * max(prod(steps[summed:]), spacing if summed else 1)
+            return prod(steps[:summed]) * max(prod(steps[summed:]), stage.spacing), 0
         if not stage.axes:
-            return 1
-        last, beats = stage.axes[-1], 0.0
-        for node in filter(is_off_chip, stage.accesses):
-            line, slope = line_bytes(node), self.contraction.slope(node, last.unit).constant
-            size = abs(slope) * last.span(sizes) if slope is not None else line * last.span(sizes)
-            pitches = [
-                self.contraction.slope(node, each).constant for each in stage.dimensions if each is not last.unit
-            ]
-            pitches += [slope and slope * layout.blocks[last.unit]] if last.unit in layout.blocks else []
-            grain = gcd(line, *(extent(node) if each is None else each for each in pitches))
-            is_seamless = len(stage.axes) > 1 and self.contraction.slope(node, stage.axes[-2].unit).constant == size
-            lines = size / line if is_seamless else ceil(size / line) if grain == line else (size + line - grain) / line
-            beats += min(lines, steps[-1] * (1 if self._vector_bytes(stage, node) <= node.access.align else 2))
-        return prod(steps[:-1]) * max(steps[-1], beats)
-
-    def _vector_bytes(self, stage: Stage, node: Node) -> int:
-        lanes = stage.lanes[stage.axes[-1]] if stage.axes else 1
-        return extent(node) + (
-            lanes > 1 and (lanes - 1) * abs(self.contraction.slope(node, stage.axes[-1].unit).offset)
-        )
+            return 1, 0
+        rows, row = prod(steps[:-1]), steps[-1] + stage.rests
+        stalls = max(0.0, layout.row_lines(stage, sizes) - row)
+        return rows * (row + stalls), rows * stalls
 
     def _buffer(self, shape: Shape) -> Area:
         resources = self.prices.resources

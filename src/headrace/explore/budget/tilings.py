@@ -1,8 +1,10 @@
 """Searches for the lanes and the blocks of a contraction: lanes by a rough bound, then blocks one size at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from itertools import islice, product
-from math import ceil, inf, prod
+from math import ceil, inf, log, prod
 from typing import NamedTuple, TypeAlias
 
 from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
@@ -14,23 +16,23 @@ from headrace.passes.budget.layout import Layout
 from headrace.plan.choices import Tile
 from headrace.targets.area import Area
 
-_Lanes: TypeAlias = dict[Dimension, int]
+_Sizes: TypeAlias = tuple[tuple[Dimension, int], ...]
 
 _MOST_OPERATIONS = 6000
 """Of the steps of all lanes. More take too long to plan."""
-_MOST_ALONG, _MOST_DIMENSIONS_WITH_LANES = 64, 3
-_SHAPES_TRIED, _SHAPES_REFINED = 24, 4
+_MOST_ALONG, _MOST_DIMENSIONS_WITH_LANES, _MOST_OF_A_THIRD = 64, 3, 3
+_SHAPES_TRIED, _SHAPES_REFINED, _MOST_ROUNDS = 20, 3, 4
+_TRANSFER_LANES = (64, 8, 4, 2, 1)
+_FIRST_SUMMED_BLOCK = 64
 _MULTIPLES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024)
 _AREA_WEIGHT = 0.04
 """All of the budget is worth this share of the cycles."""
 
 
-class _Trial(NamedTuple):
-    rank: float
-    option: Option | None
-    lanes: tuple[_Lanes, ...]
-    blocks: dict[Dimension, int]
-    transfer_lanes: int
+class _Point(NamedTuple):
+    lanes: tuple[_Sizes, ...]
+    blocks: _Sizes
+    transfer_lanes: int = _TRANSFER_LANES[0]
 
 
 def least_beats(contraction: Contraction) -> float:
@@ -54,40 +56,46 @@ def least_beats(contraction: Contraction) -> float:
 
 class Tilings:
     def __init__(self, contraction: Contraction, prices: Prices) -> None:
-        self.contraction, self.costs = contraction, TileCosts(contraction, prices)
+        self.contraction, self.costs, statements = contraction, TileCosts(contraction, prices), contraction.statements
         self.floor = least_beats(contraction)
-        statements = contraction.statements
+        self.summed = [each for statement in statements for each in statement.summed]
         self.cuttable = [each for each in contraction.dimensions if all(each in s.dimensions for s in statements)]
-        self.cuttable.sort(key=lambda each: (any(each in s.summed for s in statements), each.parent is not None))
-        self._shapes = {each: list(self._all_lanes(each)) for each in statements}
+        self.cuttable.sort(key=lambda each: (each in self.summed, each.parent is not None))
+        self._shapes = cache(lambda statement: list(self._all_lanes(statement)))
+        self._priced = cache(self._price)
 
     def best_within(self, room: Area) -> Option | None:
-        """If nothing has room at first, fewer lanes are tried."""
-        for part in (1, 0.7, 0.45, 0.25, 0.12, 0.05):
-            trials = [self._start(each, room) for each in self._promising(room * part)]
-            trials = sorted((each for each in trials if each.option), key=lambda each: each.rank)[:_SHAPES_REFINED]
-            best = min((self._refined(each, room) for each in trials), key=lambda each: each.rank, default=None)
-            if best and best.option and share_of(best.option.total, room) <= 1:
-                return best.option
+        """If the buffers leave no room at first, fewer lanes are tried."""
+
+        def rank(point: _Point) -> float:
+            if not (option := self._priced(point)):
+                return inf
+            shares = shares_of(option.total, room)
+            return option.cycles * (1 + _AREA_WEIGHT * sum(shares) + sum(2 * n - 1.85 for n in shares if n > 1))
+
+        for part in (1, 0.6, 0.3, 0.1):
+            ranked = self._promising(room * part)
+            shapes = product(*(each[: max(2, round(_SHAPES_TRIED ** (1 / len(ranked))))] for each in ranked))
+            starts = sorted((min(self._guesses(each), key=rank) for each in islice(shapes, _SHAPES_TRIED)), key=rank)
+            refined = (self._refined(each, ranked, rank) for each in starts[:_SHAPES_REFINED] if rank(each) < inf)
+            options = (self._priced(each) for each in sorted(refined, key=rank))
+            if best := next((each for each in options if each and share_of(each.total, room) <= 1), None):
+                return best
         return None
 
-    def _all_lanes(self, statement: Statement) -> Iterator[tuple[_Lanes, float, Area]]:
+    def _all_lanes(self, statement: Statement) -> Iterator[tuple[_Sizes, float, Area]]:
         """Each with the cycles of its steps, and their area with that of the choices among their operands."""
         dimensions, most = [*statement.kept, *statement.summed[-1:]], _MOST_OPERATIONS // (4 + len(statement.step))
+        counts = [_lane_counts(each) for each in dimensions]
 
-        def counts(each: Dimension) -> list[int]:
-            n = length(each)
-            even = {ceil(n / ceil(n / count)) for count in range(2, _MOST_ALONG + 1)} if each.count.most else set()
-            plain = {count for count in (2, 4, 8, 12, 16, 24, 32, 48, 64) if count < 2 * n}
-            return sorted(count for count in even | plain if count > 1 and (count <= 20 or count % 4 == 0))
-
-        def expand(lanes: _Lanes, at: int) -> Iterator[_Lanes]:
+        def expand(lanes: dict[Dimension, int], at: int) -> Iterator[dict[Dimension, int]]:
             yield lanes
             for later in range(at, len(dimensions) if len(lanes) < _MOST_DIMENSIONS_WITH_LANES else 0):
-                for count in (n for n in counts(dimensions[later]) if n * prod(lanes.values()) <= most):
-                    yield from expand(lanes | {dimensions[later]: count}, later + 1)
+                for count in (n for n in counts[later] if n * prod(lanes.values()) <= most):
+                    if len(lanes) < 2 or min(count, *lanes.values()) <= _MOST_OF_A_THIRD:
+                        yield from expand(lanes | {dimensions[later]: count}, later + 1)
 
-        def steps(each: Dimension, lanes: _Lanes) -> float:
+        def steps(each: Dimension, lanes: Mapping[Dimension, int]) -> float:
             count = lanes.get(each, 1)
             slack = (lanes.get(each.parent, 1) + count) / 2 - 1 if each.parent else 0
             return (mean_length(each) + slack) / count if each.parent else ceil(length(each) / count)
@@ -98,110 +106,105 @@ class Tilings:
                 prod(lanes.get(n, 1) for n in each.dimensions) * each.nodes[0].width for each in statement.operands
             )
             area = sum(self.costs.step_area(statement, lanes), Area(4 * read, read))
-            yield lanes, kept * prod(steps(each, lanes) for each in statement.summed), area
+            yield tuple(lanes.items()), kept * prod(steps(each, lanes) for each in statement.summed), area
 
-    def _promising(self, room: Area) -> Iterator[tuple[_Lanes, ...]]:
-        """The statements share the room in proportion to their work."""
-        works = [prod(map(mean_length, each.dimensions)) * max(1, len(each.step)) for each in self._shapes]
+    def _promising(self, room: Area) -> list[list[_Sizes]]:
+        """For each statement, the best first. They share the room in proportion to their work."""
+        works = {s: prod(map(mean_length, s.dimensions)) * max(1, len(s.step)) for s in self.contraction.statements}
         ranked = []
-        for shapes, work in zip(self._shapes.values(), works, strict=True):
-            own = room * (0.9 * work / sum(works) + 0.1 / len(works))
-            shares = ((lanes, cycles, share_of(area, own)) for lanes, cycles, area in shapes)
-            scored = [
-                (self._bound(cycles) * (1 + 2 * _AREA_WEIGHT * share), lanes)
-                for lanes, cycles, share in shares
-                if share <= 1
-            ]
+        for statement, work in works.items():
+            own, scored = room * (0.9 * work / sum(works.values()) + 0.1 / len(works)), []
+            for lanes, cycles, area in self._shapes(statement):
+                if (share := share_of(area, own)) <= 1:
+                    bound = max(cycles, self.floor) + min(cycles, self.floor) / 8  # Some of the work cannot hide.
+                    scored.append((bound * (1 + 2 * _AREA_WEIGHT * share), lanes))
             ranked.append(_varied([lanes for _, lanes in sorted(scored, key=lambda each: each[0])]))
-        each_has = max(2, round(_SHAPES_TRIED ** (1 / len(ranked))))
-        return islice(product(*(each[:each_has] for each in ranked)), 2 * _SHAPES_TRIED)
+        return ranked
 
-    def _bound(self, cycles: float) -> float:
-        """Some of the work cannot hide behind the port."""
-        return max(cycles, self.floor) + min(cycles, self.floor) / 8
-
-    def _sizes(self, dimension: Dimension, lanes: tuple[_Lanes, ...]) -> list[int]:
-        """0 leaves it whole."""
-        unit, n = max(each.get(dimension, 1) for each in lanes), length(dimension)
-        sizes = {unit * each for each in _MULTIPLES} | {unit * ceil(n / unit / parts) for parts in (1, 2, 3, 4, 6, 8)}
-        is_bounded = dimension.count.most == n
-        return [
-            *sorted(each for each in sizes if each < n or (not is_bounded and each <= max(n, unit))),
-            *[0] * is_bounded,
-        ]
-
-    def _start(self, lanes: tuple[_Lanes, ...], room: Area) -> _Trial:
-        """The best of a few guesses: with the first dimension cut, with the kept ones cut, and with all."""
-        summed = [each for s in self.contraction.statements for each in s.summed]
-        trials = []
-        for cut, multiple in (
-            (self.cuttable[:1], 2),
-            (self.cuttable[:1], 16),
-            ([n for n in self.cuttable if n not in summed], 4),
-            (self.cuttable, 4),
-        ):
+    def _guesses(self, lanes: tuple[_Sizes, ...]) -> Iterator[_Point]:
+        """With the first dimension cut, with the kept ones cut, and with all."""
+        kept = [each for each in self.cuttable if each not in self.summed]
+        for cut, multiple in ((self.cuttable[:1], 2), (self.cuttable[:1], 16), (kept, 4), (self.cuttable, 4)):
             blocks = {}
             for each in (n for n in self.cuttable if n in cut or n.count.most != length(n)):
-                sizes = self._sizes(each, lanes)
-                wanted = (
-                    max(own.get(each, 1) for own in lanes) * multiple if each not in summed or len(lanes) > 1 else 64
-                )
-                blocks[each] = min(sizes, key=lambda size: abs((size or length(each)) - wanted))
-            inner = [each for each in blocks if blocks[each] and each in summed]
-            blocks |= (
-                {n: 1 for n in summed[: summed.index(inner[-1])] if n in self.cuttable}
-                if inner and len(lanes) == 1
-                else {}
-            )
-            trials.append(self._try(lanes, {n: blocks[n] for n in self.cuttable if blocks.get(n)}, 64, room))
-        return min(trials, key=lambda each: each.rank)
+                is_long = each in self.summed and len(lanes) == 1
+                wanted = _FIRST_SUMMED_BLOCK if is_long else _unit(each, lanes) * multiple
+                blocks[each] = _nearest(_block_sizes(each, lanes), wanted, length(each))[0]
+            inner = [at for at, each in enumerate(self.summed) if blocks.get(each) and len(lanes) == 1]
+            blocks |= dict.fromkeys(self.summed[: max(inner, default=0)], 1)
+            yield _Point(lanes, tuple((each, blocks[each]) for each in self.cuttable if blocks.get(each)))
 
-    def _refined(self, best: _Trial, room: Area) -> _Trial:
-        for _ in range(3):
+    def _refined(self, best: _Point, ranked: list[list[_Sizes]], rank: Callable[[_Point], float]) -> _Point:
+        for _ in range(_MOST_ROUNDS):
             start = best
-            for dimension in self.cuttable:
-                order = list(best.blocks) if dimension in best.blocks else self.cuttable
-                for size in self._sizes(dimension, best.lanes):
-                    sizes = best.blocks | {dimension: size}
-                    best = self._better(best, {n: sizes[n] for n in order if sizes.get(n)}, best.transfer_lanes, room)
-            for count in (64, 8, 4, 2, 1):
-                best = self._better(best, best.blocks, count, room)
-            for at in range(len(best.blocks) - 1):
-                items = list(best.blocks.items())
-                items[at : at + 2] = items[at + 1], items[at]
-                best = self._better(best, dict(items), best.transfer_lanes, room)
-            if best is start:
+            for each in self.cuttable:
+                best = min([best, *self._resized(best, each)], key=rank)
+            best = min([best, *(best._replace(transfer_lanes=each) for each in _TRANSFER_LANES)], key=rank)
+            best = min([best, *(best._replace(blocks=each) for each in _swapped(best.blocks))], key=rank)
+            for at, shapes in enumerate(ranked if len(ranked) > 1 else ()):
+                others = ((*best.lanes[:at], each, *best.lanes[at + 1 :]) for each in shapes[:_SHAPES_TRIED])
+                best = min([best, *(best._replace(lanes=each) for each in others)], key=rank)
+            if best == start:
                 break
         return best
 
-    def _better(self, best: _Trial, blocks: dict[Dimension, int], transfer_lanes: int, room: Area) -> _Trial:
-        trial = self._try(best.lanes, blocks, transfer_lanes, room)
-        return trial if trial.rank < best.rank else best
+    def _resized(self, point: _Point, dimension: Dimension) -> Iterator[_Point]:
+        blocks, whole = dict(point.blocks), length(dimension)
+        order, sizes = list(blocks) if dimension in blocks else self.cuttable, _block_sizes(dimension, point.lanes)
+        for size in dict.fromkeys([*_nearest(sizes, blocks.get(dimension, whole), whole)[:7], sizes[-1]]):
+            changed = blocks | {dimension: size}
+            yield point._replace(blocks=tuple((each, changed[each]) for each in order if changed.get(each)))
 
-    def _try(self, lanes: tuple[_Lanes, ...], blocks: dict[Dimension, int], transfer_lanes: int, room: Area) -> _Trial:
-        contraction, costs = self.contraction, self.costs
+    def _price(self, point: _Point) -> Option | None:
+        contraction, costs, lanes = self.contraction, self.costs, [dict(each) for each in point.lanes]
+        spacings = tuple(map(costs.spacing, contraction.statements, lanes))
         try:
-            layout = Layout(contraction, blocks, lanes, transfer_lanes)
+            layout = Layout(contraction, dict(point.blocks), lanes, spacings, point.transfer_lanes)
         except Refusal:
-            return _Trial(inf, None, lanes, blocks, transfer_lanes)
-        spacing = max(costs.spacing(statement, own) for statement, own in layout.lanes.items())
-        roots, lane_names = contraction.roots, tuple(map(_named, lanes))
-        choice = Tile(roots[0].hints.id, _named(blocks), lane_names, len(roots), transfer_lanes, spacing)
-        option = Option((choice,), costs.cycles(layout, spacing), *costs.area(layout))
-        shares = shares_of(option.total, room)
-        excess = sum(0.15 + 2 * (each - 1) for each in shares if each > 1)
-        return _Trial(option.cycles * (1 + _AREA_WEIGHT * sum(shares) + excess), option, lanes, blocks, transfer_lanes)
+            return None
+        roots, names = contraction.roots, tuple(map(_named, point.lanes))
+        choice = Tile(roots[0].hints.id, _named(point.blocks), names, spacings, len(roots), point.transfer_lanes)
+        return Option((choice,), costs.cycles(layout), *costs.area(layout))
 
 
-def _named(sizes: Mapping[Dimension, int]) -> dict[str, int]:
-    return {each.name: size for each, size in sizes.items()}
+def _lane_counts(dimension: Dimension) -> list[int]:
+    """Those that waste the least of a last step, and round ones."""
+    n = length(dimension)
+    even = {ceil(n / ceil(n / count)) for count in range(2, _MOST_ALONG + 1)} if dimension.count.most else set()
+    plain = {count for count in (2, 4, 8, 12, 16, 24, 32, 48, 64) if count < 2 * n}
+    return sorted(count for count in even | plain if count > 1 and (count <= 20 or count % 4 == 0))
 
 
-def _varied(ranked: list[_Lanes]) -> list[_Lanes]:
+def _unit(dimension: Dimension, lanes: tuple[_Sizes, ...]) -> int:
+    return max(dict(each).get(dimension, 1) for each in lanes)
+
+
+def _block_sizes(dimension: Dimension, lanes: tuple[_Sizes, ...]) -> list[int]:
+    """0 leaves it whole."""
+    unit, n = _unit(dimension, lanes), length(dimension)
+    sizes = {unit * each for each in _MULTIPLES} | {unit * ceil(n / unit / parts) for parts in (1, 2, 3, 4, 6, 8)}
+    if dimension.count.most == n:
+        return [*sorted(each for each in sizes if each < n), 0]
+    return sorted(each for each in sizes if each <= max(n, unit))
+
+
+def _nearest(sizes: list[int], wanted: int, whole: int) -> list[int]:
+    return sorted(sizes, key=lambda size: abs(log((size or whole) / wanted)))
+
+
+def _swapped(sizes: _Sizes) -> Iterator[_Sizes]:
+    return ((*sizes[:at], sizes[at + 1], sizes[at], *sizes[at + 2 :]) for at in range(len(sizes) - 1))
+
+
+def _named(sizes: _Sizes) -> dict[str, int]:
+    return {each.name: size for each, size in sizes}
+
+
+def _varied(ranked: list[_Sizes]) -> list[_Sizes]:
     """The rough bound knows nothing of buffers, so the best of each set of dimensions come early."""
-    turns: dict[frozenset[Dimension], int] = {}
-    keyed = []
+    turns, keyed = Counter[object](), []
     for at, lanes in enumerate(ranked[:400]):
-        turn = turns[frozenset(lanes)] = turns.get(frozenset(lanes), -1) + 1
-        keyed.append((at / 40 + turn * (1 if len(lanes) < 3 else 3), at, lanes))
+        dimensions = tuple(each for each, _ in lanes)
+        keyed.append((at / 40 + turns[dimensions] * (1 if len(lanes) < 3 else 3), at, lanes))
+        turns[dimensions] += 1
     return [lanes for *_, lanes in sorted(keyed, key=lambda each: each[:2])]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from math import prod
+from math import ceil, gcd, prod
 
 from headrace.analysis.spaces.contractions import Contraction, Dimension, Operand, State, Statement
 from headrace.analysis.spaces.space import Refusal
@@ -18,6 +18,7 @@ from headrace.ir.nodes import Node, Op
 
 MOST_LANES, _MOST_BANKS, _MOST_BITS = 4096, 1024, 1 << 28
 _LONGEST_LANE_STEP = 4
+_EXTRA_LINES = 0.2
 
 
 def power_of_two(least: int) -> int:
@@ -59,6 +60,10 @@ class Stage:
     accesses: list[Node]
     statement: Statement
     operand: Operand | None = None
+    spacing: int = 1
+    """In a STEP, the fewest iterations from one step of a state to its next."""
+    rests: bool = False
+    """Whether it idles once in each row, while the port takes the extra line of a row that is not aligned."""
 
     @property
     def dimensions(self) -> list[Dimension]:
@@ -126,6 +131,7 @@ class Layout:
         contraction: Contraction,
         blocks: Mapping[Dimension, int],
         lanes: Sequence[Mapping[Dimension, int]],
+        spacings: Sequence[int],
         transfer_lanes: int,
     ) -> None:
         self.contraction, self.blocks, self.transfer_lanes = contraction, blocks, transfer_lanes
@@ -138,10 +144,14 @@ class Layout:
         self.fetches: list[Stage] = []
         self.shapes: dict[object, Shape] = {}
         """By operand, or by the node that stands for a state: its first value, its present or its final one."""
-        for statement in contraction.statements:
+        for statement, spacing in zip(contraction.statements, spacings, strict=True):
             self._add_stages(statement)
+            self.steps[statement].spacing = spacing
         for operand in contraction.operands:
             self._add_buffer(operand)
+        for stage in (each for each in self.stages if each.uses_port and len(each.axes) > 1):
+            steps = -(-stage.axes[-1].span(self.sizes) // stage.lanes[stage.axes[-1]])
+            stage.rests = steps + _EXTRA_LINES < self.row_lines(stage, self.sizes) <= steps + 1
         if sum(each.depth * each.bits * prod(each.banks.values()) for each in self.shapes.values()) > _MOST_BITS:
             raise Refusal("its blocks are larger than any chip")
 
@@ -156,6 +166,28 @@ class Layout:
         if stage.role is Role.STEP:
             return []
         return order[max((at + 1 for at, each in enumerate(order) if each in own), default=0) :]
+
+    def vector_bytes(self, stage: Stage, access: Node) -> int:
+        lanes = stage.lanes[stage.axes[-1]] if stage.axes else 1
+        step = self.contraction.slope(access, stage.axes[-1].unit).offset if lanes > 1 else 0
+        return extent(access) + (lanes - 1) * abs(step)
+
+    def row_lines(self, stage: Stage, sizes: Mapping[Dimension, int]) -> float:
+        """The words of a port that a run along a stage's last axis needs on average. Pointers are taken as aligned."""
+        slope, last, total = self.contraction.slope, stage.axes[-1], 0.0
+        for node in filter(is_off_chip, stage.accesses):
+            line, step, length = line_bytes(node), slope(node, last.unit).constant, last.span(sizes)
+            size = length * (line if step is None else abs(step))
+            pitches = [slope(node, each).constant for axis in stage.axes[:-1] for each, _ in axis.terms]
+            pitches += [step and step * self.blocks[last.unit]] if last.unit in self.blocks else []
+            grain = gcd(line, *(extent(node) if each is None else each for each in pitches))
+            if len(stage.axes) > 1 and slope(node, stage.axes[-2].unit).constant == size:
+                lines = size / line
+            else:
+                lines = ceil(size / line) if grain == line else (size + line - grain) / line
+            may_span = self.vector_bytes(stage, node) > node.access.align
+            total += min(lines, ceil(length / stage.lanes[last]) * (1 + may_span))
+        return total
 
     def _check(self) -> None:
         order = list(self.blocks)

@@ -169,13 +169,21 @@ class Digit:
 class Odometer:
     """Goes through its digits once after each `start`, or ends at once unless it is `enabled`.
 
-    The digits from `inner` on take at least `spacing` iterations to go round.
+    The digits from `inner` on take at least `spacing` iterations to go round. If it `rests`, it idles after the
+    first iteration of each run of its last digit.
     """
 
-    def __init__(self, b: Simplifier, digits: Sequence[Digit], enabled: Node, inner: int = 0, spacing: int = 1) -> None:
+    def __init__(
+        self, b: Simplifier, digits: Sequence[Digit], enabled: Node, inner: int, spacing: int, rests: bool
+    ) -> None:
         self.b, self.digits, enabled = b, digits, settled(b, enabled)
         self.active = b.carried(b.false, "active")
         self._moves = self.active
+        if rests:
+            opens, idles = b.carried(b.true, "opens_row"), b.carried(b.false, "rests")
+            self._moves = b.all_of([self.active, b.invert(idles)])
+            b.carry(idles, b.all_of([self._moves, opens]))
+            b.carry(opens, b.any_of([b.invert(self.active), b.select(idles, opens, digits[-1].is_last)]))
         if spacing > 1:
             at_end = b.all_of(each.is_last for each in digits[inner:])
             waited, is_due = b.carried(b.const(0, spacing.bit_length()), "waited"), b.carried(b.false, "is_due")

@@ -27,8 +27,7 @@ def first_point(b: Simplifier, contraction: Contraction, outside: Callable[[Node
     return Point(b, contraction.space, contraction.is_inside, outside, {}, contraction.same)
 
 
-def tile(start: Point, layout: Layout, spacing: int, guard: Node, name: Callable[[str], str]) -> None:
-    """A step finds the state that the one before it left, if that was at least `spacing` iterations ago."""
+def tile(start: Point, layout: Layout, guard: Node, name: Callable[[str], str]) -> None:
     b, roots = start.b, layout.contraction.roots
     b.location = roots[0].location
     loop = b.open_loop(LoopHints(), guard)
@@ -39,14 +38,14 @@ def tile(start: Point, layout: Layout, spacing: int, guard: Node, name: Callable
     slots = {key: _slots(rounds, shape) for key, shape in layout.shapes.items()}
     odometers, port_is_free = [], rounds.go
     for stage in layout.stages:
-        builder = _StageBuilder(rounds, stage, buffers, slots, spacing)
+        builder = _StageBuilder(rounds, stage, buffers, slots)
         builder.build()
         b.location = roots[0].location
         builder.odometer.drive(port_is_free if stage.uses_port else rounds.go)
         port_is_free = builder.odometer.done if stage.uses_port else port_is_free
         odometers.append(builder.odometer)
     b.close_loop(rounds.close(b.any_of(each.active for each in odometers)))
-    loop.attr = _hints(layout, buffers, spacing)
+    loop.attr = _hints(layout, buffers)
 
 
 def _stem(key: object) -> str:
@@ -65,13 +64,13 @@ def _slots(rounds: Rounds, shape: Shape) -> dict[Stage, Node]:
     return {each: newest(each.lag) for each in (shape.writer, *shape.readers)}
 
 
-def _hints(layout: Layout, buffers: Mapping[object, Buffer], spacing: int) -> LoopHints:
+def _hints(layout: Layout, buffers: Mapping[object, Buffer]) -> LoopHints:
     contraction = layout.contraction
-    promises = [
-        Ivdep(spacing if buffer.shape.readers == [buffer.shape.writer] else PAUSE, array=ram.name, proved=True)
-        for buffer in buffers.values()
-        for ram in buffer.rams.values()
-    ]
+    promises = []
+    for buffer in buffers.values():
+        writer = buffer.shape.writer
+        distance = writer.spacing if buffer.shape.readers == [writer] else PAUSE
+        promises += [Ivdep(distance, array=ram.name, proved=True) for ram in buffer.rams.values()]
     for node in (node for stage in layout.stages for node in stage.accesses):
         promises += [Ivdep(pointer=each.name, proved=True) for each in node.access.pointers]
         promises += [] if is_off_chip(node) else [Ivdep(PAUSE, array=node.access.memory.array, proved=True)]
@@ -96,7 +95,6 @@ class _StageBuilder:
         stage: Stage,
         buffers: Mapping[object, Buffer],
         slots: Mapping[object, Mapping[Stage, Node]],
-        spacing: int,
     ) -> None:
         b, layout, statement = rounds.b, rounds.layout, stage.statement
         self.b, self.rounds, self.stage, self.buffers, self.slots = b, rounds, stage, buffers, slots
@@ -108,8 +106,8 @@ class _StageBuilder:
         enabled = b.all_of([rounds.is_valid(stage.lag), rounds.is_at(end, layout.renewed_by(stage), stage.lag)])
         inner = len(statement.summed)
         fewest = prod(-(-self._shortest(each.unit) // stage.lanes[each]) for each in stage.axes[inner:])
-        waits = stage.role is Role.STEP and bool(statement.summed) and fewest < spacing
-        self.odometer = Odometer(b, list(self.digits.values()), enabled, inner, spacing if waits else 1)
+        spacing = stage.spacing if statement.summed and fewest < stage.spacing else 1
+        self.odometer = Odometer(b, list(self.digits.values()), enabled, inner, spacing, stage.rests)
         self.lanes = {lane: self._point(lane) for lane in product(*(range(stage.lanes[each]) for each in stage.axes))}
 
     def build(self) -> None:
