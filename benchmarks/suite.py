@@ -80,7 +80,7 @@ def _read(folder: Path) -> dict[str, Kernel]:
     return {name: Kernel(folder / f"{name}.cpp", **entry) for name, entry in entries.items()}
 
 
-KERNELS, LOOPS = _read(FOLDER), _read(FOLDER / "loops")
+KERNELS, LOOPS, BUDGETED = _read(FOLDER), _read(FOLDER / "loops"), _read(FOLDER / "budgets")
 
 
 def chosen(kernels: dict[str, Kernel], description: str | None) -> dict[str, Kernel]:

@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 from headrace.analysis.spaces.meetings import carries
 from headrace.analysis.spaces.overlaps import Apart, Tests, is_bounded, may_conflict, stretches, widest_end
@@ -27,6 +27,7 @@ from headrace.ir.nodes import EFFECT_OPS, PURE_OPS, Loop, Node, Op, walk
 from headrace.ir.region import results_of
 
 _MOST_DIMENSIONS, _MOST_ACCESSES, _MOST_OPERATIONS = 9, 48, 4000
+_WIDEST_WINDOW = 11
 
 
 @dataclass(eq=False)
@@ -35,6 +36,8 @@ class Dimension:
 
     loops: list[Loop]
     count: Count
+    expected: int
+    """Its trip count, or a guess at that."""
     parent: Dimension | None = None
     """The one on which its trip count depends."""
     widens: bool = False
@@ -220,7 +223,9 @@ class Contraction:
             taken = {self.dimension[each] for each in space.within(loop, root)}
             same = (each for each in self.dimension.values() if each not in taken and self._is_same(loop, each))
             parent = self.dimension[widest[0]] if widest else None
-            self.dimension[loop] = next(same, None) or Dimension([], count, parent, bool(widest and widest[1]))
+            self.dimension[loop] = next(same, None) or Dimension(
+                [], count, space.expected_trips(loop), parent, bool(widest and widest[1])
+            )
             self.dimension[loop].loops.append(loop)
         if len(set(self.dimension.values())) > _MOST_DIMENSIONS:
             raise Refusal(f"it has more than {_MOST_DIMENSIONS} dimensions")
@@ -243,8 +248,9 @@ class Contraction:
         """A loop that the nests do not decide about is taken to run. If it does not, the original does the work."""
         guards = (each for loop in self.dimension for each in literals(loop.guard) if not self.is_inside(each[0]))
         assumed = list(dict.fromkeys(guards))
-        own = set(literals(self.roots[0].guard)) if len(self.roots) == 1 else set()
-        self.tests.holding += [each for each in assumed if each not in own]
+        self.entered = [each for each in assumed if all(each in literals(root.guard) for root in self.roots)]
+        """What must hold for any of the nests to run."""
+        self.tests.holding += [each for each in assumed if each not in self.entered]
         for node in walk(self.roots):
             for holds in (True, False) if node.op is Op.SELECT else ():
                 if set(literals(node.args[0], holds)) <= set(assumed):
@@ -492,9 +498,28 @@ class Contraction:
             (each for each, _ in self.conditions[load]), self.root_of(load) or self.roots[0]
         ):
             raise Refusal(f"data decides whether it loads from '{space_name(load)}'")
+        self._witness(load)
         for operand in self.operands:
             if not operand.producer and key(operand.nodes[0]) == key(load):
                 operand.nodes += [load] * (load not in operand.nodes)
                 return operand
         self.operands.append(Operand([load], self.dimensions_of([load])))
         return self.operands[-1]
+
+    def _witness(self, load: Node) -> None:
+        """A weight that is skipped at the edge of an image is loaded in its middle, and so may be loaded whenever."""
+        own = [each for each in self.dimensions if self.slope(load, each)]
+        used = {
+            each: self.dimensions_of([each[0]]) for each in self.conditions[load] if not self.is_domain(each[0], load)
+        }
+        foreign = {literal: dimensions for literal, dimensions in used.items() if not set(dimensions) <= set(own)}
+        window = {each: each.count.exact or 0 for dimensions in foreign.values() for each in dimensions if each in own}
+        is_small = all(0 < trips <= _WIDEST_WINDOW for trips in window.values()) and len(window) <= 3
+        if not foreign or not is_small or any(self.dimension[each].parent for each in self._around(load)):
+            return
+        middle = max(window.values(), default=2) // 2
+        for literal, dimensions in foreign.items():
+            for places in product(*(range(window[each]) if each in window else [middle] for each in dimensions)):
+                at = {loop: place for each, place in zip(dimensions, places, strict=True) for loop in each.loops}
+                self.tests.witnesses.append((literal, at))
+        self.conditions[load] = [each for each in self.conditions[load] if each not in foreign]

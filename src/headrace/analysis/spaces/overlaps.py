@@ -44,9 +44,8 @@ class Tests:
     apart: list[Apart] = field(default_factory=list)
     spread: list[tuple[Node, Loop, tuple[Loop, ...]]] = field(default_factory=list)
     """Accesses of a nest that must have another address in each iteration of some of its loops."""
-
-    def __bool__(self) -> bool:
-        return bool(self.holding or self.apart or self.spread)
+    witnesses: list[tuple[Literal, dict[Loop, int]]] = field(default_factory=list)
+    """Conditions that must hold in some iteration, which must exist."""
 
 
 def may_conflict(first: Node, second: Node) -> bool:
@@ -78,6 +77,8 @@ def widest_end(space: Space, loop: Loop, root: Loop) -> tuple[Loop, bool] | None
 def is_steady(space: Space, loop: Loop, root: Loop) -> bool:
     """Whether all the runs of a loop in a nest have one bound."""
     bounds = space.count(loop).bounds
+    if space.count(loop).exact:
+        return True
     starts = [space.forms[each.moving] - Polynomial.of(loop) * each.step for each in bounds]
     if not bounds or not space.is_foreseeable((n for each in bounds for n in (each.moving, each.limit)), root):
         return False

@@ -10,11 +10,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
+from headrace.analysis.induction import counter_tests, step_of
 from headrace.analysis.ranges import Ranges
-from headrace.ir.nodes import Loop, Node, Op, mask, signed, walk
+from headrace.ir.builder import Builder
+from headrace.ir.nodes import PURE_OPS, Loop, Node, Op, mask, signed, walk
+from headrace.ir.region import backward_slice
 
 INDEX_BITS = 31
-_MOST_TERMS = 24
+_MOST_TERMS, _FEW_TRIPS = 24, 4
 
 Monomial: TypeAlias = frozenset[tuple[Node, int]]
 """Atoms with their powers. A Loop stands for the number of its iteration, from 0."""
@@ -103,11 +106,17 @@ class Forms:
         self.ranges = ranges
         self.steps: dict[Node, tuple[Loop, list[tuple[Node, int]]]] = {}
         """For each counter: its loop, and the values that an iteration adds to it, with their signs."""
+        self._highest: dict[Node, int] = {}
         self._forms: dict[Node, Polynomial] = {}
         for node in walk(body):
             if isinstance(node, Loop):
                 own = set(walk([node]))
                 self.steps |= {each: (node, step) for each in node.carried if (step := _step(each, own))}
+                # In a loop of two iterations, LLVM replaces a counter by its first value and its second.
+                twice = (each for each in node.carried if each.width > 1 and each.args[1] not in own)
+                if few_trips(node) == 2:
+                    self.steps |= {each: (node, [(each.args[1], 1), (each.args[0], -1)]) for each in twice}
+                self._highest |= _highest(node, ranges)
             elif node.width and (form := self._expand(node)) is not None and len(form.terms) <= _MOST_TERMS:
                 self._forms[node] = form.reduced(node.width) if node.width >= INDEX_BITS else form
 
@@ -145,7 +154,8 @@ class Forms:
 
     def _possible(self, node: Node) -> int:
         facts = self.ranges[node]
-        return facts.ones | mask(node.width) ^ facts.known
+        bits = self._highest[node].bit_length() if node in self._highest else node.width
+        return (facts.ones | mask(node.width) ^ facts.known) & mask(bits)
 
     def _unwrapped(self, node: Node, is_signed: bool) -> Polynomial | None:
         """A short value is followed only if it is made of bounded counters, and is known not to wrap."""
@@ -158,6 +168,34 @@ class Forms:
         low, high = (form.offset + sum(pick(0, end) for end in ends) - least for pick in (min, max))
         turn = low >> node.width
         return form - (turn << node.width) if turn == high >> node.width else None
+
+
+def few_trips(loop: Loop) -> int | None:
+    """Found by running the exit test, if that is made of constants alone and soon fails."""
+    deciding = backward_slice([loop.repeat], {*loop.carried, *loop.body})
+    carried, work = ([node for node in part if node in deciding] for part in (loop.carried, loop.body))
+    if any(node.op not in PURE_OPS or node.op is Op.CALL for node in work):
+        return None
+    b = Builder()
+    values = {each: each.args[0] for each in carried}
+    for trips in range(1, _FEW_TRIPS + 1):
+        for node in work:
+            values[node] = b.pure(node.op, node.width, tuple(values.get(arg, arg) for arg in node.args), node.attr)
+        repeat = values.get(loop.repeat, loop.repeat)
+        if repeat.op is not Op.CONST or not repeat.constant:
+            return trips if repeat.op is Op.CONST else None
+        values = {each: values.get(each.args[1], each.args[1]) for each in carried}
+    return None
+
+
+def _highest(loop: Loop, ranges: Ranges) -> dict[Node, int]:
+    """A bound that ranges miss where a counter starts from another, as in a triangle."""
+    found = {}
+    for test in counter_tests(loop, lambda node: False):
+        (low, high), limit = ranges[test.counter.args[0]].signed(), signed(test.limit.constant, test.width)
+        if test.relation == "<" and step_of(test.counter) == 1 and min(low, limit, test.offset) >= 0:
+            found[test.counter] = max(high, limit - test.offset)
+    return found
 
 
 def _step(carried: Node, own: set[Node]) -> list[tuple[Node, int]]:

@@ -9,6 +9,7 @@ from headrace.ir.design import Operator
 from headrace.ir.nodes import Node, Op, mask
 
 _IDENTITIES = {Op.ADD: 0, Op.OR: 0, Op.XOR: 0, Op.AND: -1, Op.MUL: 1}
+_EXTREMES = ("fmin_", "fmax_")
 _INFINITIES = {16: 0x7C00, 32: 0x7F80_0000, 64: 0x7FF << 52}
 
 
@@ -27,6 +28,8 @@ class Join:
 
     def identity(self, width: int) -> int:
         sign = 1 << (width - 1)
+        if self.operator and self.operator.name.startswith(_EXTREMES):
+            return mask(width - 1)  # They pass over a NaN.
         if self.kind is Kind.TOTAL:
             return sign if self.operator else _IDENTITIES[self.op]
         if self.kind is Kind.LATEST:
@@ -69,6 +72,8 @@ def _join(node: Node, old: Node, inside: frozenset[Node]) -> Join | None:
     if node.op in _IDENTITIES or (node.op is Op.SUB and old is node.args[0]):
         return Join(Kind.TOTAL, Op.ADD if node.op is Op.SUB else node.op)
     if node.op is Op.CALL and node.operator.relaxed and node.operator.name.startswith("fadd_"):
+        return Join(Kind.TOTAL, Op.CALL, node.operator)
+    if node.op is Op.CALL and node.operator.name.startswith(_EXTREMES) and old is node.args[0]:
         return Join(Kind.TOTAL, Op.CALL, node.operator)
     if node.op is not Op.SELECT:
         return None

@@ -6,13 +6,14 @@ from functools import cache
 from typing import TypeAlias
 
 from headrace.analysis.ranges import Ranges
-from headrace.analysis.spaces.polynomials import INDEX_BITS, Forms, Polynomial
+from headrace.analysis.spaces.polynomials import INDEX_BITS, Forms, Polynomial, few_trips
 from headrace.ir.conditions import Literal, literals
 from headrace.ir.design import Memory, Pointer, Port
 from headrace.ir.nodes import COMPARISONS, MEMORY_OPS, PURE_OPS, Loop, Node, Op, mask, signed, walk
 
 Array: TypeAlias = tuple[Memory | Port, tuple[Pointer, ...]]
 """What an access goes to, as far as the source's names tell."""
+_LONE_TRIPS, _NESTED_TRIPS = 16384, 256
 
 
 class Refusal(Exception):
@@ -50,7 +51,7 @@ class Count:
 
     @property
     def is_counted(self) -> bool:
-        return bool(self.bounds) and not self.exits
+        return bool(self.bounds or self.exact) and not self.exits
 
 
 class Space:
@@ -75,6 +76,14 @@ class Space:
 
     def body_around(self, loop: Loop) -> list[Node]:
         return self.around[loop][-1].body if self.around[loop] else self.body
+
+    def expected_trips(self, loop: Loop) -> int:
+        """Where the source does not say, a loop is taken to be long if it is the only such one of its nest."""
+        count = self.count(loop)
+        if count.exact or (count.most and count.most <= _LONE_TRIPS):
+            return count.exact or count.most or 1
+        nest = (each for each in (*self.around[loop], *walk(loop.body)) if isinstance(each, Loop))
+        return _LONE_TRIPS if all(each.hints.calls or self.count(each).exact for each in nest) else _NESTED_TRIPS
 
     def is_counter(self, carried: Node) -> bool:
         return carried in self.forms.steps
@@ -131,6 +140,8 @@ class Space:
         return None
 
     def _count(self, loop: Loop) -> Count:
+        if trips := few_trips(loop):
+            return Count((), (), Polynomial.of(trips - 1), trips)
         found = {each: self.as_bound(each, loop) for each in literals(loop.repeat)}
         bounds = tuple(filter(None, found.values()))
         exits = tuple(each for each, bound in found.items() if not bound)

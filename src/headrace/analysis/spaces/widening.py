@@ -144,7 +144,7 @@ class Widening:
         others = [pair for pair in conflicts(everything) if array_of(pair[0]) != array_of(pair[1]) and not is_free]
         pairs = list(dict.fromkeys([*unsure, *others]))
         reach = stretches(space, dict.fromkeys(node for pair in pairs for node in pair), root)
-        if reach is None or (pairs and not self.count.bounds):
+        if reach is None or (pairs and not (self.count.bounds or self.count.exact)):
             one, other = map(space_name, pairs[0])
             raise Refusal(f"'{one}' and '{other}' may overlap, and their lengths are not known beforehand")
         alone = {each.first for each in self.streams if len(each.members) == 1 and each.stride and not each.lead}

@@ -8,7 +8,7 @@ from headrace.analysis.spaces.space import Space
 from headrace.analysis.spaces.widening import Widening
 from headrace.diagnostics import Location
 from headrace.explore.budget.fold import WHY_SEQUENCE
-from headrace.explore.budget.prices import Prices, shares_of, trips
+from headrace.explore.budget.prices import Prices, shares_of
 from headrace.explore.budget.rewrites import Made
 from headrace.explore.budget.tile_costs import TileCosts, is_exact, mean_length
 from headrace.explore.budget.tilings import least_beats
@@ -71,7 +71,7 @@ def _outcome(made: Made, prices: Prices, scarcest: str) -> Outcome:
     rewrite, choice = made.rewrite, made.choice
     slow = "; a slower copy runs if a test at run time fails" * made.has_fallback
     if isinstance(rewrite, Widening) and isinstance(choice, Widen):
-        length = trips(rewrite.space, rewrite.loop)
+        length = rewrite.space.expected_trips(rewrite.loop)
         is_port = row_cycles(rewrite, choice.lanes, length) > ceil((length + rewrite.lead) / choice.lanes)
         is_port |= sum(row_beats(rewrite, each, length) for each in rewrite.streams) >= 0.95 * length / choice.lanes
         limit = (
@@ -148,7 +148,7 @@ def _forecast(process: str, built: LoopPlan, space: Space, made: Sequence[Made],
     for each in made if not loop.hints.is_fallback else ():
         rewrite, choice = each.rewrite, each.choice
         if isinstance(rewrite, Widening) and isinstance(choice, Widen) and rewrite.loop.location in places and nodes:
-            length = trips(rewrite.space, rewrite.loop)
+            length = rewrite.space.expected_trips(rewrite.loop)
             row = ceil((length + rewrite.lead) / choice.lanes)
             pace, steps = max(pace, row_cycles(rewrite, choice.lanes, length) / row), length / row
             dsps = steps * sum(prices.operation(node, rewrite.space).dsps for node in work(rewrite))

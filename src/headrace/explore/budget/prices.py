@@ -16,8 +16,6 @@ from headrace.resources.lsus import load_latency, load_unit, lsu_area
 from headrace.resources.operators import logic_area
 from headrace.targets.area import RESOURCES, Area
 
-LONE_TRIPS, NESTED_TRIPS = 1 << 16, 256
-"""What a trip count that the source does not give is taken to be."""
 _BLOCK_CYCLES = 4
 
 
@@ -48,13 +46,6 @@ def share_of(area: Area, limit: Area) -> float:
 
 def each_of(pick: Callable[[tuple[float, ...]], float], *areas: Area) -> Area:
     return Area(*map(pick, zip(*map(astuple, areas), strict=True)))
-
-
-def trips(space: Space, loop: Loop) -> int:
-    count = space.count(loop)
-    is_lone = len(space.around[loop]) < 2 and not any(isinstance(node, Loop) for node in loop.body)
-    guess = LONE_TRIPS if is_lone else NESTED_TRIPS
-    return count.exact or (count.most if count.most and count.most <= 16 * guess else guess)
 
 
 class Prices:

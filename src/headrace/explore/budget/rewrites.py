@@ -35,6 +35,7 @@ def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -
     """Raises Misfit for a choice that the design does not allow."""
     design, made = copy_design(design), []
     processes = {each.name: each for each in design.processes}
+    is_alone = len(processes) == 1 and design.interface == "opencl"  # Elsewhere the host may share its atomics.
     for name, choices in chosen.items():
         if name not in processes:
             raise Misfit(design.processes[0].location, f"'{design.name}' has no kernel or task '{name}'")
@@ -49,7 +50,7 @@ def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -
         for first, second in combinations(own, 2):
             if not set(walk(first.roots)).isdisjoint(walk(second.roots)):
                 raise Misfit(second.roots[0].location, f"the loop '{second.choice.loop}' is restructured twice")
-        process.body = _Restructurer(space, own).rewrite(Region(space.body)).body
+        process.body = _Restructurer(space, own, is_alone).rewrite(Region(space.body)).body
         made += own
     return design, made
 
@@ -88,6 +89,17 @@ def layout_of(contraction: Contraction, choice: Tile) -> Layout:
     return Layout(contraction, blocks, lanes, choice.spacings, choice.transfer_lanes)
 
 
+def outcome_of_tests(rewrite: Widening | Contraction) -> bool | None:
+    """None if only a run can tell."""
+    values = Rewriter()
+    if isinstance(rewrite, Widening):
+        widener = Widener(values, rewrite, lane_counts(rewrite)[-1], str)
+        outcome = values.b.all_of([passes(rewrite.tests, widener.start), widener.fits()])
+    else:
+        outcome = passes(rewrite.tests, first_point(values.b, rewrite, values.value))
+    return bool(outcome.constant) if outcome.op is Op.CONST else None
+
+
 class Made:
     def __init__(self, process: str, choice: Restructuring, rewrite: Rewrite) -> None:
         self.process, self.choice, self.rewrite = process, choice, rewrite
@@ -123,7 +135,7 @@ def _checked(space: Space, choice: Restructuring, process: Process) -> Rewrite:
 def lane_counts(wide: Widening) -> list[int]:
     """A vector that decides an exit must fit in a line."""
     lines = (each.first.access.port.data_bits // 8 // each.stride for each in wide.aligned)
-    most = min([256, *map(abs, lines)])
+    most = max(2, min([256, *map(abs, lines)]))
     return [1 << bits for bits in range(1, most.bit_length())]
 
 
@@ -160,8 +172,9 @@ class _Fallback(Rewriter):
 
 
 class _Restructurer(Rewriter):
-    def __init__(self, space: Space, made: Sequence[Made]) -> None:
+    def __init__(self, space: Space, made: Sequence[Made], is_alone: bool) -> None:
         super().__init__()
+        self.is_alone = is_alone
         self.space, self.made = space, {each.roots[-1]: each for each in made}
         self.replaced = {root for each in made for root in each.roots}
         self.taken, self.numbers = {each.name for each in memory_accesses(space.body)}, Counter[str]()
@@ -182,20 +195,19 @@ class _Restructurer(Rewriter):
 
     def _replace(self, made: Made) -> None:
         b, rewrite, choice, roots = self.b, made.rewrite, made.choice, made.roots
-        guard = self.guard_of(roots[0]) if len(roots) == 1 else self.guard
         home = b.open_loops[-1].body
         before, fast = len(home), dict[Node, Node]()
         if isinstance(rewrite, Widening):
             assert isinstance(choice, Widen)
             widener = Widener(self, rewrite, choice.lanes, self.name)
             is_fast = b.all_of([passes(made.tests, widener.start), widener.fits()])
-            widener.build(b.all_of([guard, is_fast]))
+            widener.build(b.all_of([self.guard_of(roots[0]), is_fast]), self.is_alone)
             fast = widener.new
         else:
             assert isinstance(choice, Tile)
             start = first_point(b, rewrite.contraction, self.value)
             is_fast = passes(made.tests, start)
-            tile(start, rewrite, b.all_of([guard, is_fast]), self.name)
+            tile(start, rewrite, b.all_of([start.holds(rewrite.contraction.entered), is_fast]), self.name)
         for loop in (node for node in walk(home[before:]) if isinstance(node, Loop)):
             loop.attr = replace(loop.hints, shares_operators=self.shares)
         results = results_of(roots[0], self.space.body_around(roots[0]))

@@ -13,8 +13,14 @@ from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.space import Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.widening import find_widening
 from headrace.diagnostics import Location
-from headrace.explore.budget.prices import Option, Prices, share_of, trips
-from headrace.explore.budget.rewrites import MOST_UNROLLED, space_of, unrolled_size, with_inner_loops_unrolled
+from headrace.explore.budget.prices import Option, Prices, share_of
+from headrace.explore.budget.rewrites import (
+    MOST_UNROLLED,
+    outcome_of_tests,
+    space_of,
+    unrolled_size,
+    with_inner_loops_unrolled,
+)
 from headrace.explore.budget.tilings import Tilings
 from headrace.explore.budget.widths import widths
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
@@ -93,14 +99,14 @@ class Survey:
         )
 
     def _runs(self, loop: Loop) -> int:
-        return prod(trips(self.space, each) for each in self.space.around[loop] if not each.hints.calls)
+        return prod(self.space.expected_trips(each) for each in self.space.around[loop] if not each.hints.calls)
 
     def _plain(self, roots: list[Loop]) -> float:
         """An iteration a cycle, unless the port is slower."""
         space, total = self.space, 0.0
         for loop in (node for node in walk(roots) if isinstance(node, Loop) and not inner_loops(node)):
             beats = sum(self._lines(node, loop) for node in loop.body if is_off_chip(node))
-            total += self._runs(loop) * trips(space, loop) * max(1.0, beats)
+            total += self._runs(loop) * space.expected_trips(loop) * max(1.0, beats)
         waits = (load_latency(n.access.port) for n in accesses_in(roots) if is_off_chip(n) and n.op is Op.LOAD)
         return total + len(roots) * max(waits, default=0)
 
@@ -111,7 +117,7 @@ class Survey:
 
     def _widened(self, loop: Loop) -> Site | None:
         is_large = inner_loops(loop) and unrolled_size(self.space, loop) > MOST_UNROLLED
-        if is_large or trips(self.space, loop) <= _FEW_TRIPS:
+        if is_large or self.space.expected_trips(loop) <= _FEW_TRIPS:
             return None
         try:
             space = with_inner_loops_unrolled(self.space, [loop])
@@ -120,22 +126,28 @@ class Survey:
             if not inner_loops(loop):
                 self.refusals[loop.location] = str(refusal)
             return None
-        has_fallback = bool(wide.tests) or len(wide.aligned) > 1 or bool(wide.rows and not wide.count.exact)
+        if (outcome := outcome_of_tests(wide)) is False:
+            return None
+        has_fallback = outcome is None
         options = [self._net(each, [loop], has_fallback) for each in widths(wide, self.prices)]
         return Site(self.process, loop.location, self._plain([loop]), lambda _: options)
 
     def _tiled(self, roots: list[Loop]) -> Site | None:
         with suppress(Refusal):
             contraction = Contraction(self.space, roots)
+            if (outcome := outcome_of_tests(contraction)) is False:
+                return None
             tilings, runs, tests = Tilings(contraction, self.prices), self._runs(roots[0]), contraction.tests
             is_rare = not tests.apart and not tests.spread
-            credit = self._net(Option((), 0), roots, bool(tests), is_rare).area
+            credit = self._net(Option((), 0), roots, outcome is None, is_rare).area
 
             @cache
             def options(room: Area) -> list[Option]:
                 best = tilings.best_within(room + credit * -1)
                 return (
-                    [self._net(replace(best, cycles=best.cycles * runs), roots, bool(tests), is_rare)] if best else []
+                    [self._net(replace(best, cycles=best.cycles * runs), roots, outcome is None, is_rare)]
+                    if best
+                    else []
                 )
 
             return Site(self.process, roots[0].location, self._plain(roots), options, runs * tilings.floor)
@@ -157,6 +169,6 @@ class Survey:
 
 
 def _share_data(roots: list[Loop]) -> bool:
-    """Whether each is a nest that touches an array of the one before."""
+    """Whether each touches an array of the one before."""
     arrays = [{array_of(node) for node in walk([each]) if node.op in MEMORY_OPS} for each in roots]
-    return all(map(inner_loops, roots)) and all(a & b for a, b in pairwise(arrays))
+    return all(a & b for a, b in pairwise(arrays))

@@ -5,7 +5,7 @@ from math import ceil, prod
 from typing import NamedTuple
 
 from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
-from headrace.explore.budget.prices import NESTED_TRIPS, Prices
+from headrace.explore.budget.prices import Prices
 from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import Node, Op
 from headrace.passes.budget.layout import Layout, Role, Shape, Stage
@@ -33,7 +33,7 @@ def length(dimension: Dimension, parent_at: int | None = None) -> int:
     count, parent = dimension.count, dimension.parent
     if parent and count.last and count.last.atoms <= set(parent.loops) and parent_at is not None:
         return max(0, count.last.offset + parent_at * sum(count.last.slope(each).offset for each in parent.loops)) + 1
-    return count.exact or (count.most if count.most and count.most <= 16 * NESTED_TRIPS else NESTED_TRIPS)
+    return dimension.expected
 
 
 def mean_length(dimension: Dimension) -> float:
@@ -60,6 +60,10 @@ class TileCosts:
         chained = prod(lanes.get(each, 1) for each in statement.summed)
         cycles, is_tree = self._chains[statement]
         return _ACCESS_CYCLES + ceil(cycles * (1 if is_tree else chained)) if statement.summed else 1
+
+    def lane_size(self, statement: Statement) -> int:
+        """The operations that each lane has to itself, with those of its state."""
+        return 4 + sum(set(dimensions) >= set(statement.dimensions) for *_, dimensions in self._work[statement])
 
     def step_area(self, statement: Statement, lanes: Mapping[Dimension, int]) -> tuple[Area, Area]:
         """Its logic, and its operators."""

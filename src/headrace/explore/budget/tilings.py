@@ -85,7 +85,10 @@ class Tilings:
 
     def _all_lanes(self, statement: Statement) -> Iterator[tuple[_Sizes, float, Area]]:
         """Each with the cycles of its steps, and their area with that of the choices among their operands."""
-        dimensions, most = [*statement.kept, *statement.summed[-1:]], _MOST_OPERATIONS // (4 + len(statement.step))
+        dimensions, most = (
+            [*statement.kept, *statement.summed[-1:]],
+            _MOST_OPERATIONS // self.costs.lane_size(statement),
+        )
         counts = [_lane_counts(each) for each in dimensions]
 
         def expand(lanes: dict[Dimension, int], at: int) -> Iterator[dict[Dimension, int]]:
@@ -124,7 +127,7 @@ class Tilings:
     def _guesses(self, lanes: tuple[_Sizes, ...]) -> Iterator[_Point]:
         """With the first dimension cut, with the kept ones cut, and with all."""
         kept = [each for each in self.cuttable if each not in self.summed]
-        for cut, multiple in ((self.cuttable[:1], 2), (self.cuttable[:1], 16), (kept, 4), (self.cuttable, 4)):
+        for cut, multiple in (*((self.cuttable[:1], n) for n in (2, 16, 128)), (kept, 4), (self.cuttable, 4)):
             blocks = {}
             for each in (n for n in self.cuttable if n in cut or n.count.most != length(n)):
                 is_long = each in self.summed and len(lanes) == 1
@@ -141,7 +144,7 @@ class Tilings:
                 best = min([best, *self._resized(best, each)], key=rank)
             best = min([best, *(best._replace(transfer_lanes=each) for each in _TRANSFER_LANES)], key=rank)
             best = min([best, *(best._replace(blocks=each) for each in _swapped(best.blocks))], key=rank)
-            for at, shapes in enumerate(ranked if len(ranked) > 1 else ()):
+            for at, shapes in enumerate(ranked):
                 others = ((*best.lanes[:at], each, *best.lanes[at + 1 :]) for each in shapes[:_SHAPES_TRIED])
                 best = min([best, *(best._replace(lanes=each) for each in others)], key=rank)
             if best == start:

@@ -7,7 +7,7 @@ from math import ceil, gcd, prod
 from headrace.analysis.spaces.scans import Scan
 from headrace.analysis.spaces.streams import Stream
 from headrace.analysis.spaces.widening import Widening
-from headrace.explore.budget.prices import Option, Prices, trips
+from headrace.explore.budget.prices import Option, Prices
 from headrace.explore.budget.rewrites import lane_counts
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.ir.design import Memory
@@ -64,9 +64,9 @@ def wait(wide: Widening) -> int:
 def widths(wide: Widening, prices: Prices) -> Iterator[Option]:
     """The narrowest first, for as long as more lanes pay."""
     space, loop = wide.space, wide.loop
-    length, around = trips(space, loop), [each for each in space.around[loop] if not each.hints.calls]
-    rows = prod(trips(space, each) + wide.lead_rows * (each is wide.rows) for each in around)
-    nests = prod(trips(space, each) for each in around if not space.varies(each, wide.root))
+    length, around = space.expected_trips(loop), [each for each in space.around[loop] if not each.hints.calls]
+    rows = prod(space.expected_trips(each) + wide.lead_rows * (each is wide.rows) for each in around)
+    nests = prod(space.expected_trips(each) for each in around if not space.varies(each, wide.root))
     lane, operators = _lane_area(wide, prices)
     before = float("inf")
     for lanes in lane_counts(wide):

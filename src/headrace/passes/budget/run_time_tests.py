@@ -22,6 +22,9 @@ def passes(tests: Tests, start: Point) -> Node:
     """`start` is the nest's first iteration."""
     tester = _Tester(start)
     found = [start.holds(tests.holding), *map(tester.apart, tests.apart)]
+    for literal, at in tests.witnesses:
+        found += [at_least(start.b, start.last(loop), place) for loop, place in at.items()]
+        found.append(start.moved({loop: start.b.const(place, 16) for loop, place in at.items()}).holds([literal]))
     return start.b.all_of([*found, *(tester.spread(*each) for each in tests.spread)])
 
 

@@ -32,7 +32,7 @@ class Counts:
             lane.known[load] = b.effect(Op.LOAD, load.width, (at,), Access(copy), guard)
             b.effect(Op.STORE, 0, (at, lane[total]), Access(copy), guard)
 
-    def add_up(self, start: Point, guard: Node) -> None:
+    def add_up(self, start: Point, guard: Node, is_alone: bool) -> None:
         """An element with nothing to add is left alone, and need not even exist."""
         b, load, store = self.b, self.tally.load, self.tally.store
         at = self._open(guard, "adds up the lanes' counts")
@@ -41,8 +41,9 @@ class Counts:
             counts = [b.add(*pair) for pair in zip(counts[::2], counts[1::2], strict=True)]
         address, changes = self._address(start, at), b.invert(b.equals(counts[0], 0))
         b.location = load.location
-        old = b.effect(Op.LOAD, load.width, (address,), replace(load.access, site=""), changes)
-        b.effect(Op.STORE, 0, (address, b.add(old, counts[0])), replace(store.access, site=""), changes)
+        loads, stores = (replace(n.access, site="", atomic=n.access.atomic and not is_alone) for n in (load, store))
+        old = b.effect(Op.LOAD, load.width, (address,), loads, changes)
+        b.effect(Op.STORE, 0, (address, b.add(old, counts[0])), stores, changes)
         self._close(at)
 
     def _bin(self, lane: Point) -> Node:

@@ -50,7 +50,8 @@ class Widener(Rewriter):
         leads = [self._misalignment(self.start, each) for each in wide.aligned] if len(wide.aligned) > 1 else []
         return b.all_of(b.equals(leads[0], each) for each in leads[1:])
 
-    def build(self, guard: Node) -> None:
+    def build(self, guard: Node, is_alone: bool) -> None:
+        """If its process `is_alone` on the ports, tallies need no atomic operation."""
         root = self.wide.root
         for counts in self.counts.values():
             counts.clear(guard)
@@ -58,7 +59,7 @@ class Widener(Rewriter):
         self.new[root] = self.copy_loop(root, guard)
         self.copy_all(results_of(root, self.space.body_around(root)))
         for counts in self.counts.values():
-            counts.add_up(self.start, guard)
+            counts.add_up(self.start, guard, is_alone)
 
     def copy_loop(self, loop: Loop, guard: Node) -> Node:
         wide, b = self.wide, self.b
@@ -94,7 +95,7 @@ class Widener(Rewriter):
         if wide.rows:
             is_inside, passed = start.is_inside, {each for each in wide.rows.carried if not self.space.is_counter(each)}
             start.is_inside = lambda node: is_inside(node) and node not in passed
-        last = start.last(loop) if wide.count.bounds else None
+        last = start.last(loop) if wide.count.bounds or wide.count.exact else None
         lead = b.const(wide.lead, max(1, wide.lead.bit_length()))
         lead = self._misalignment(start, wide.aligned[0]) if wide.aligned else lead
         b.location = loop.location

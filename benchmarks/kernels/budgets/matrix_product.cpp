@@ -1,0 +1,30 @@
+#include "../../cl_host.h"
+
+#include <random>
+
+// The kernel, compiled as C++, is its own reference.
+#define __kernel
+#define __global
+#define restrict
+#include "matrix_product.cl"
+
+template <class T> std::vector<T> noise(size_t count, int low, int high) {
+  static std::mt19937 rng(462);
+  std::vector<T> values(count);
+  for (T &v : values) v = T(low + int(rng() % (high - low + 1)));
+  return values;
+}
+
+int main(int argc, char **argv) {
+  auto a = noise<float>(N * N, -3000, 3000);
+  auto b = noise<float>(N * N, -3000, 3000);
+  auto c = noise<float>(N * N, 0, 0);
+
+  clh::Host h(argc, argv);
+  cl_mem device_c = h.buffer(c);
+  h.task(h.kernel("product", h.buffer(a), h.buffer(b), device_c));
+  h.finish();
+
+  product(a.data(), b.data(), c.data());
+  return clh::verdict(clh::same(h.read<float>(device_c, c.size()), c));
+}

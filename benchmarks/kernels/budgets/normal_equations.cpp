@@ -1,0 +1,30 @@
+#include "../../cl_host.h"
+
+#include <random>
+
+// The kernel, compiled as C++, is its own reference.
+#define __kernel
+#define __global
+#define restrict
+#include "normal_equations.cl"
+
+template <class T> std::vector<T> noise(size_t count, int low, int high) {
+  static std::mt19937 rng(666);
+  std::vector<T> values(count);
+  for (T &v : values) v = T(low + int(rng() % (high - low + 1)));
+  return values;
+}
+
+int main(int argc, char **argv) {
+  auto a = noise<int>(N * N, -9, 9);
+  auto x = noise<int>(N, -9, 9);
+  auto y = noise<int>(N, 0, 0);
+
+  clh::Host h(argc, argv);
+  cl_mem device_y = h.buffer(y);
+  h.task(h.kernel("normal", h.buffer(a), h.buffer(x), device_y));
+  h.finish();
+
+  normal(a.data(), x.data(), y.data());
+  return clh::verdict(clh::same(h.read<int>(device_y, y.size()), y));
+}
