@@ -1,4 +1,4 @@
-#include "../../cl_host.h"
+#include "../cl_host.h"
 
 #include <random>
 
