@@ -133,6 +133,7 @@ class _RandomChooser:
             {"merge_operators": True},
             {"pack_products": True},
             {"small_adders": True},
+            {"like_multipliers": True},
         ]
         chosen = LoopRewrites()
         for change in (each for each in changes if self._chance(0.5)):

@@ -1,0 +1,101 @@
+"""What a budget makes of each kind of loop, and that the results stay those of `gcc`."""
+
+import sys
+
+import pytest
+
+from fuzz import budgets, kernels
+from fuzz.kernels import Kernel, Pointer
+from fuzz.statements import Statement
+from fuzz.trial import Setting, Trial
+from headrace.report import load_report
+
+EACH, ROWS = "for (int i = 0; i < n; i++)", "for (int y = 0; y < m; y++)"
+SUMS = f"{ROWS} for (int x = 0; x < m; x++)"
+CASES = {
+    "shifted": ("int32_t", f"{EACH} c[i + m] = a[i] + b[i + 1];", "8 iterations at a time; a slower copy"),
+    "peak": ("int16_t", f"int at = -1, top = 0; {EACH} if (a[i] > top) top = a[i], at = i; *c = at;", "32 iterations"),
+    "prefix": ("uint32_t", f"uint32_t sum = 0; {EACH} c[i] = sum += a[i];", "8 iterations"),
+    "search": ("uint8_t", "int i = 0; while (i < n && a[i + m] != 7) i++; c[0] = i; c[1] = i >> 8;", "iterations"),
+    "tally": ("uint32_t", f"{EACH} c[a[i] >> 27] += 2;", "with private counts for 'c'"),
+    "stencil": (
+        "uint8_t",
+        f"{ROWS} {EACH} c[y * n + i] = a[y * n + i + 1] + a[(y + 1) * n + i] - a[(y + 2) * n + i + 2];",
+        "with a window on 'a' and 2 of its rows",
+    ),
+    "product": (
+        "float",
+        f"{SUMS} {{ float s = c[y * m + x]; for (int k = 0; k < 19; k++) s += a[y * 19 + k] * b[k * m + x];"
+        "c[y * m + x] = s; }",
+        "the next fetched meanwhile",
+    ),
+    "triangle": (
+        "uint32_t",
+        "for (int y = 0; y < 20; y++) for (int k = 0; k < 30; k++) for (int x = 0; x <= y; x++)"
+        "c[y * 20 + x] += a[y * 30 + k] * a[x * 30 + k];",
+        "at a time",
+    ),
+    "twice": (
+        "uint32_t",
+        "uint32_t t[60]; for (int y = 0; y < 60; y++) { t[y] = 0; for (int x = 0; x < 64; x++) t[y] += a[y * 64 + x]; }"
+        "for (int x = 0; x < 64; x++) { uint32_t s = 0; for (int y = 0; y < 60; y++) s ^= a[y * 64 + x] + t[y];"
+        "c[x] = s; }",
+        "fused with the 1 after it",
+    ),
+    "ordered": ("float", f"float sum = 0; {EACH} sum += a[i]; *c = sum;", "operations on 'sum' keep their order"),
+    "chained": ("uint32_t", f"{EACH} c[i + 3] = c[i] * 3;", "may need what an earlier one stores in 'c'"),
+    "gather": ("uint32_t", f"{EACH} c[i] = a[b[i] & 255];", "the addresses in 'a' do not follow from its counter"),
+}
+
+
+def kernel(name, shared=False):
+    element, text, _ = CASES[name]
+    arrays = {"a": 0, "b": 1, "c": 0 if shared else 2}
+    pointers = [Pointer(each, "const " * (each != "c") + element, at) for each, at in arrays.items()]
+    calls = [{"n": 300, "m": 0}, {"n": 77, "m": 21}, {"n": 1, "m": 1}, {"n": -5, "m": 3}]
+    return Kernel(list(CASES).index(name), pointers, calls, [Statement(text)], 16384)
+
+
+def outcomes(trial):
+    return " ".join(f"{each.chosen} {each.limit}" for plan in trial.plans for each in plan.spending.outcomes)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_kind_of_loop_is_rewritten_or_refused(name, tmp_path):
+    trial = Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=16"), tmp_path)
+    kernels.check([kernel(name)], trial)
+    assert CASES[name][2] in outcomes(trial)
+
+
+@pytest.mark.parametrize("name", ["shifted", "prefix", "tally", "stencil", "triangle"])
+def test_pointers_into_one_array_give_the_same_results(name, tmp_path):
+    kernels.check(
+        [kernel(name, True)], Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=16"), tmp_path)
+    )
+
+
+@pytest.mark.parametrize("dialect", ["hls", "sycl"])
+def test_the_other_dialects_get_the_same_rewrites(dialect, tmp_path):
+    trial = Trial(Setting(0, dialect, False, "Arria10", "100MHz", budget="dsps=16"), tmp_path)
+    kernels.check([kernel("peak"), kernel("product")], trial)
+    assert "iterations at a time" in outcomes(trial) and CASES["product"][2] in outcomes(trial)
+
+
+def test_generated_programs_agree_with_native_code(tmp_path):
+    budgets.check(
+        [budgets.draw(seed) for seed in range(4)],
+        Trial(Setting(1, "opencl", False, "Arria10", budget="dsps=24"), tmp_path),
+    )
+
+
+def test_the_verilog_runs_at_the_port_as_predicted_and_under_stalls(tmp_path):
+    stream, tiled = kernel("shifted"), kernel("twice")
+    stream.calls, tiled.calls = [{"n": 4000, "m": 0}], tiled.calls[:1]
+    trial = Trial(Setting(0, "opencl", True, "Arria10", budget="dsps=16"), tmp_path)
+    kernels.check([stream, tiled], trial)
+    given = stream.memory(0) + tiled.memory(0)
+    trial.run(sys.executable, "-m", "fuzz.kernel_host", "kernels.aocx", "launches.json", given=given)
+    rooflines = [each["roofline"] for each in load_report(tmp_path / "kernels")["designs"][0]["budget"]["kernels"]]
+    assert [each["port_cycles"] for each in rooflines] == [750, 244]
+    assert all(each["measured"] <= each["port_cycles"] + 330 for each in rooflines)
+    assert all(abs(each["predicted"] / each["measured"] - 1) < 0.15 for each in rooflines)
