@@ -129,6 +129,7 @@ class _Writer:
             f"if ({test} && b[i] < top) top = b[i];",
             f"if ({test}) where = i;",
             f"if ({test}) count++;",
+            f"if ({test}) {self.pick('c', 'd')}[500 + count++] = {small};",
             f"if (a[i] {found}) {{ where = i; break; }}",
             f"{{ {self.word} own = 0; for (int k = 0; k < 5; k++) own += ({self.word})a[i + k] * b[k]; c[i] = own; }}",
         ]

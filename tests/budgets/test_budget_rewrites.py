@@ -17,6 +17,7 @@ CASES = {
     "peak": ("int16_t", f"int at = -1, top = 0; {EACH} if (a[i] > top) top = a[i], at = i; *c = at;", "32 iterations"),
     "prefix": ("uint32_t", f"uint32_t sum = 0; {EACH} c[i] = sum += a[i];", "8 iterations"),
     "search": ("uint8_t", "int i = 0; while (i < n && a[i + m] != 7) i++; c[0] = i; c[1] = i >> 8;", "iterations"),
+    "filter": ("int16_t", f"int at = m; {EACH} if (a[i] > b[i]) c[at++] = a[i];", "32 iterations"),
     "tally": ("uint32_t", f"{EACH} c[a[i] >> 27] += 2;", "with private counts for 'c'"),
     "stencil": (
         "uint8_t",
@@ -67,7 +68,7 @@ def test_each_kind_of_loop_is_rewritten_or_refused(name, tmp_path):
     assert CASES[name][2] in outcomes(trial)
 
 
-@pytest.mark.parametrize("name", ["shifted", "prefix", "tally", "stencil", "triangle"])
+@pytest.mark.parametrize("name", ["shifted", "prefix", "filter", "tally", "stencil", "triangle"])
 def test_pointers_into_one_array_give_the_same_results(name, tmp_path):
     kernels.check(
         [kernel(name, True)], Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=16"), tmp_path)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from headrace.analysis.spaces.overlaps import MOST_BINS, small_index
+from headrace.analysis.spaces.overlaps import MOST_BINS, only_through, small_index
 from headrace.analysis.spaces.space import Space, accesses_in, array_of
 from headrace.ir.accesses import extent
 from headrace.ir.design import Memory
@@ -46,13 +46,6 @@ def _tally(space: Space, load: Node, store: Node, root: Loop) -> Tally | None:
     if not space.varies(load.args[0], root):
         return Tally(load, store, 1, None)
     index = small_index(space, load, root)
-    if index and _only_through(space, load.args[0], index[0], root):
+    if index and only_through(space, load.args[0], index[0], root):
         return Tally(load, store, index[2] - index[1] + 1, index)
     return None
-
-
-def _only_through(space: Space, value: Node, index: Node, root: Loop) -> bool:
-    if value is index or not space.varies(value, root):
-        return True
-    is_sum = value.op is not Op.CARRIED and not space.forms.is_atom(value)
-    return is_sum and all(_only_through(space, arg, index, root) for arg in value.args)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from headrace.analysis.dependence import promised_apart
-from headrace.analysis.spaces.polynomials import Polynomial
+from headrace.analysis.spaces.polynomials import INDEX_BITS, Polynomial
 from headrace.analysis.spaces.space import Space
-from headrace.ir.accesses import extent
-from headrace.ir.conditions import Literal
+from headrace.ir.accesses import extent, is_off_chip, line_bytes
+from headrace.ir.conditions import Literal, literals
 from headrace.ir.nodes import Loop, Node, Op
 
 MOST_BINS = 4096
@@ -26,6 +26,8 @@ class Stretch:
     """Whether they happen in every iteration."""
     index: tuple[Node, int, int] | None = None
     """A value from data on which the address depends too, with its least and its greatest."""
+    counter: Node | None = None
+    """Or else the `output_counter` of a filter."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,31 @@ def small_index(space: Space, access: Node, root: Loop) -> tuple[Node, int, int]
     low, high = space.ranges[moving[0]].signed()
     is_linear = moving[0] not in (form - Polynomial.of(moving[0]) * extent(access)).atoms
     return (moving[0], low, high) if is_linear and high - low < MOST_BINS else None
+
+
+def output_counter(space: Space, store: Node, loop: Loop) -> Node | None:
+    """The value that chooses the element, if it moves on by one in just those iterations that store, as in a filter."""
+    form = space.address(store)
+    moving = [atom for atom in form.atoms if space.varies(atom, loop)]
+    if store.op is not Op.STORE or not store.guard or len(moving) != 1 or moving[0] not in loop.carried:
+        return None
+    counter, following, when = moving[0], moving[0].args[1], set(literals(store.guard))
+    if following.op is not Op.SELECT or counter not in following.args[1:] or counter.width < INDEX_BITS:
+        return None
+    holds = following.args[2] is counter
+    step = space.forms[following.args[1 if holds else 2]] - Polynomial.of(counter)
+    is_linear = counter not in (form - Polynomial.of(counter) * form.slope(counter)).atoms
+    is_dense = is_linear and (form.slope(counter) * step).constant == extent(store)
+    is_own = set(literals(following.args[0], holds)) == when and only_through(space, store.args[0], counter, loop)
+    return counter if is_dense and is_own and 2 * extent(store) <= line_bytes(store) else None
+
+
+def only_through(space: Space, value: Node, index: Node, root: Loop) -> bool:
+    """Whether a value is made of an index, and of what a nest does not change."""
+    if value is index or not space.varies(value, root):
+        return True
+    is_sum = value.op is not Op.CARRIED and not space.forms.is_atom(value)
+    return is_sum and all(only_through(space, arg, index, root) for arg in value.args)
 
 
 def widest_end(space: Space, loop: Loop, root: Loop) -> tuple[Loop, bool] | None:
@@ -104,14 +131,15 @@ def stretches(space: Space, accesses: Iterable[Node], root: Loop) -> dict[Node, 
         form, index = space.address(site), small_index(space, site, root)
         moving = (each for each in loops if form.slope(each))
         is_known = space.is_affine(form, root) and space.is_foreseeable(site.args[:1], root)
-        if not index and not (is_known and all(is_bounded(space, each, root) for each in moving)):
+        counter = output_counter(space, site, root) if is_off_chip(site) and space.count(root).bounds else None
+        if not index and not counter and not (is_known and all(is_bounded(space, each, root) for each in moving)):
             return None
         starts = [space.address(node).offset - form.offset for node in nodes]
         end = max(start + extent(node) for start, node in zip(starts, nodes, strict=True))
         is_plain = all(space.count(each).is_counted and is_steady(space, each, root) for each in loops)
         is_certain = is_plain and not any(space.varies(each, root) for each, _ in space.conditions(site, root))
         is_written = any(node.op is Op.STORE for node in nodes)
-        found |= dict.fromkeys(nodes, Stretch(site, root, min(starts), end, is_written, is_certain, index))
+        found |= dict.fromkeys(nodes, Stretch(site, root, min(starts), end, is_written, is_certain, index, counter))
     return found
 
 

@@ -13,7 +13,7 @@ import rustworkx
 
 from headrace.analysis.spaces.histograms import Tally, find_tallies
 from headrace.analysis.spaces.meetings import carries
-from headrace.analysis.spaces.overlaps import Apart, Tests, conflicts, is_steady, stretches
+from headrace.analysis.spaces.overlaps import Apart, Tests, conflicts, is_steady, output_counter, stretches
 from headrace.analysis.spaces.scans import Scan, as_scan
 from headrace.analysis.spaces.space import Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.streams import Stream, find_streams, stride_of
@@ -70,7 +70,9 @@ class Widening:
             raise Refusal("its atomic operations take one word at a time")
         if any(len(node.args) > 1 + (node.op is Op.STORE) for node in accesses):
             raise Refusal("it has an access to a part of a word")
-        off_chip = list(filter(is_off_chip, accesses))
+        self.packed = [node for node in accesses if is_off_chip(node) and output_counter(space, node, loop)]
+        """The stores of filters."""
+        off_chip = [node for node in accesses if is_off_chip(node) and node not in self.packed]
         self._strides = {node: stride_of(space, node, loop) for node in off_chip}
         unsure = [pair for pair in conflicts(accesses) if not self._settle(*pair)]
         self._check_own_stores(accesses)
@@ -92,6 +94,10 @@ class Widening:
     def _settle(self, first: Node, second: Node) -> bool:
         """False if only a test at run time can tell."""
         space, loop = self.space, self.loop
+        if first in self.packed or second in self.packed:
+            if array_of(first) == array_of(second):
+                raise Refusal(f"it both packs elements into '{space_name(first)}' and uses others")
+            return False
         distance = (space.address(second) - space.address(first)).constant
         is_same = array_of(first) == array_of(second) and (len(first.access.pointers) == 1 or distance is not None)
         is_same |= not is_off_chip(first)

@@ -9,7 +9,7 @@ from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.overlaps import Tests
 from headrace.analysis.spaces.space import Refusal, Space
 from headrace.analysis.spaces.widening import Widening, check_directives, find_widening
-from headrace.ir.accesses import extent, memory_accesses
+from headrace.ir.accesses import extent, line_bytes, memory_accesses
 from headrace.ir.copying import copy_body, copy_design
 from headrace.ir.design import Design, Process
 from headrace.ir.identity import LoopId, give_ids
@@ -133,9 +133,9 @@ def _checked(space: Space, choice: Restructuring, process: Process) -> Rewrite:
 
 
 def lane_counts(wide: Widening) -> list[int]:
-    """A vector that decides an exit must fit in a line."""
-    lines = (each.first.access.port.data_bits // 8 // each.stride for each in wide.aligned)
-    most = max(2, min([256, *map(abs, lines)]))
+    """A vector that decides an exit, or that is packed, must fit in a line."""
+    lines = (line_bytes(each) // extent(each) for each in (*(stream.first for stream in wide.aligned), *wide.packed))
+    most = max(2, min([256, *lines]))
     return [1 << bits for bits in range(1, most.bit_length())]
 
 

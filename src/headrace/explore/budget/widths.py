@@ -23,6 +23,8 @@ _MOST_OPERATIONS = 40_000
 """More take too long to plan."""
 _MOST_ON_CHIP_LANES = 64
 _PAGE_BYTES = 4096
+_PACKED_LINES = 2
+"""A packed vector starts anywhere, and so mostly lies in two."""
 _WORTH = 0.95
 """Twice the lanes must take no more than this share of the cycles."""
 
@@ -48,6 +50,8 @@ def row_cycles(wide: Widening, lanes: int, length: int) -> float:
     for stream in wide.streams:
         is_split = abs(stream.stride) * lanes > line_bytes(stream.first)
         beats[stream.first.access.space] += row_beats(wide, stream, length) * (2 if is_split else 1)
+    for store in wide.packed:
+        beats[store.access.space] += _PACKED_LINES * steps
     ports = Counter(node.access.space for node in wide.loop.body if node.op is Op.LOAD and not is_off_chip(node))
     looked_up = (node for node in wide.loop.body if node.op is Op.LOAD and _is_looked_up(wide, node))
     turns = [ceil(ports[node.access.space] * lanes / most_ports(node)) for node in looked_up]
@@ -125,4 +129,6 @@ def _memory_area(wide: Widening, lanes: int, prices: Prices) -> Area:
         total += Area(registers=8 * abs(stream.stride) * stream.lead * (stream.lead_rows + 1))
         if stream.lead_rows:
             total += resources.ram(row_steps(wide, lanes), 8 * size * stream.lead_rows)
+    for store in wide.packed:
+        total += prices.unit(store, extent(store) * lanes) + Area(8, 4) * (extent(store) * lanes * lanes.bit_length())
     return total + resources.fifo(128, 32 + lanes) * bool(wait(wide) > 16)

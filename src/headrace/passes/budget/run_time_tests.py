@@ -64,6 +64,12 @@ class _Tester:
             value, low, high = stretch.index
             top = self.address(site, {}, (value, high))
             return self._bytes(stretch, b.add(top, (low - high) * extent(site)), top, [])
+        if stretch.counter:
+            point, last = self.start.moved({}), self.start.last(stretch.root)
+            point.known[stretch.counter] = point[stretch.counter.args[0]]
+            bottom = b.resize(point[site.args[0]], min(site.access.space.address_bits, HOST_ADDRESS_BITS))
+            top = b.add(bottom, times(b, b.resize(last, bottom.width), extent(site)))
+            return self._bytes(stretch, bottom, top, [self._is_short(last, extent(site), bottom.width)])
         slopes = {loop: form.slope(loop) for loop in self.space.within(site, stretch.root) if form.slope(loop)}
         lasts = {loop: greatest_last(self.start, loop, stretch.root) for loop in slopes}
         fixed = {loop: each.offset for loop, each in slopes.items() if each.constant}
@@ -72,13 +78,17 @@ class _Tester:
         middle = bottom = self.address(site, rising)
         for loop, slope in fixed.items():
             bottom = b.binary(Op.SUB, bottom, times(b, b.resize(lasts[loop], bottom.width), abs(slope)))
-        checks = [b.invert(at_least(b, last, _MOST_TRIPS)) for last in lasts.values()]
+        checks = [self._is_short(last, fixed.get(loop, 1), bottom.width) for loop, last in lasts.items()]
         for loop, last in pitched.items():
             checks.append(b.invert(b.binary(Op.ULT, self.address(site, rising | {loop: last}), middle)))
         if not stretch.is_certain:  # Its far end may be one that the program never works out.
             falling = {loop: lasts[loop] for loop in fixed if loop not in rising}
             checks.append(b.equals(self.address(site, falling), bottom))
         return self._bytes(stretch, bottom, self.address(site, rising | pitched), checks)
+
+    def _is_short(self, last: Node, step: int, bits: int) -> Node:
+        """Whether a loop stays within a part of the addresses, so that a sum of a few such cannot wrap unseen."""
+        return self.b.invert(at_least(self.b, last, min(_MOST_TRIPS, (1 << bits - 2) // abs(step))))
 
     def _bytes(self, stretch: Stretch, bottom: Node, top: Node, checks: list[Node]) -> _Reach:
         b = self.b

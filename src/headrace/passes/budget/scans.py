@@ -1,13 +1,14 @@
 """Gives each lane its value of a scan, through a prefix network (Sklansky, 1960) that lies off the recurrence."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from headrace.analysis.spaces.scans import Join, Kind, Scan
 from headrace.ir.nodes import Node, Op
 from headrace.passes.budget.points import Point
 from headrace.passes.simplify import Simplifier
 
+_T = TypeVar("_T")
 _Term: TypeAlias = tuple[Node, Node]
 """Whether there is one, which only LATEST needs to know, and its value."""
 
@@ -17,8 +18,8 @@ def scan_lanes(scan: Scan, present: Node, lanes: Sequence[Point], active: Sequen
     b = lanes[0].b
     terms = [_term(scan, lane, when) for lane, when in zip(lanes, active, strict=True)]
     b.location = scan.carried.args[1].location
-    prefixes = _prefixes(terms, lambda old, new: _joined(b, scan.join, old, new))
-    return [present, *(_joined(b, scan.join, (b.true, present), each)[1] for each in prefixes)]
+    totals = prefixes(terms, lambda old, new: _joined(b, scan.join, old, new))
+    return [present, *(_joined(b, scan.join, (b.true, present), each)[1] for each in totals)]
 
 
 def _term(scan: Scan, lane: Point, active: Node) -> _Term:
@@ -62,8 +63,8 @@ def _joined(b: Simplifier, join: Join, old: _Term, new: _Term) -> _Term:
     return b.true, b.select(b.pure(join.op, 1, pair, join.operator), new[1], old[1])
 
 
-def _prefixes(terms: list[_Term], join: Callable[[_Term, _Term], _Term]) -> list[_Term]:
+def prefixes(terms: list[_T], join: Callable[[_T, _T], _T]) -> list[_T]:
     if len(terms) == 1:
         return terms
-    low, high = _prefixes(terms[: len(terms) // 2], join), _prefixes(terms[len(terms) // 2 :], join)
+    low, high = prefixes(terms[: len(terms) // 2], join), prefixes(terms[len(terms) // 2 :], join)
     return [*low, *(join(low[-1], each) for each in high)]

@@ -17,6 +17,7 @@ from headrace.ir.accesses import extent, space_name
 from headrace.ir.design import Access, Memory
 from headrace.ir.nodes import MEMORY_OPS, Loop, LoopHints, Node, Op
 from headrace.ir.region import results_of
+from headrace.passes.budget.packing import packed
 from headrace.passes.budget.points import Point, at_least, first_point
 from headrace.passes.budget.scans import scan_lanes
 from headrace.passes.budget.tallies import Counts
@@ -209,6 +210,8 @@ class _Body:
             self._pass_on(step.carried, present, scan_lanes(step, present, self.lanes, self.within))
         elif step.op is Op.CARRIED and not self.space.is_counter(step):
             self._delay(step)
+        elif step in self.wide.packed:
+            self._pack(step)
         elif step.op in MEMORY_OPS:
             self._on_chip(step)
 
@@ -220,6 +223,14 @@ class _Body:
         before = [b.select(when, value, present) for when, value in zip(begun, values, strict=False)]
         _, after = latest(b, [(b.true, present), *zip(self.within, values, strict=True)])
         self._pass_on(carried, present, [present, *before, after])
+
+    def _pack(self, store: Node) -> None:
+        filled, values = packed(self.b, self._enables(store), [lane[store.args[1]] for lane in self.lanes])
+        enables, align = (
+            [each for each in filled for _ in range(extent(store))],
+            alignment(store.access.align, extent(store)),
+        )
+        store_vector(self.b, store, self.lanes[0][store.args[0]], align, self.b.concat(values), enables)
 
     def _on_chip(self, access: Node) -> None:
         """A load does no harm in any lane, so lanes that need one word share it."""
