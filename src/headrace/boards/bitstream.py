@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -23,6 +23,7 @@ from headrace.toolchain.synthesis import FLOWS, NEXTPNR, YOSYS, Json, Pinout, So
 TOP = "system"
 _PACKAGES = ("litex", "litedram", "liteeth", "litex-boards", "migen", YOSYS, NEXTPNR)
 _HERE = Path(__file__).parent
+BLOCKS = sorted((_HERE / "blocks").glob("*.v"))
 _KINDS = {"lut4s": ("luts", "LUT4s"), "registers": ("registers", "registers"), "dsps": ("dsps", "DSP blocks")}
 _KINDS["block_rams"] = "block_rams", "block RAMs"
 
@@ -46,21 +47,29 @@ def tool_versions() -> list[str]:
         return []
 
 
-def surroundings(board: OpenBoard, megahertz: float, ports: int) -> Surroundings:
+def surroundings(board: OpenBoard, megahertz: float, lanes: list[int]) -> Surroundings:
+    """`lanes` has a count for each port of the design."""
+    words = [board.name, str(megahertz), *map(str, lanes)]
+
     def build(into: Path) -> None:
-        command = [sys.executable, "-P", "-m", "headrace.boards.soc", board.name, str(megahertz), str(ports), str(into)]
+        command = [sys.executable, "-P", "-m", "headrace.boards.soc", str(into), *words]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode:
             message = f"LiteX cannot build {board.name} at {megahertz:g} MHz: {done.stderr.strip().splitlines()[-1]}"
             raise CompileError(NOWHERE, message, f"the board's usual clock is {board.clock_mhz:g} MHz")
 
     sources = [_HERE / f"{name}.py" for name in ("soc", "links", "facts")]
-    folder = cached("litex", [repr((board, megahertz, ports)), *tool_versions(), *sources], build)
-    blocks = {f"headrace_{path.name}": path.read_text() for path in sorted((_HERE / "blocks").glob("*.v"))}
+    folder = cached("litex", [repr(board), *words, *tool_versions(), *sources], build)
+    blocks = {path.name: path.read_text() for path in BLOCKS}
     real, simulated = (
         {f"{TOP}.v": (folder / kind / f"{TOP}.v").read_text()} | blocks for kind in ("real", "simulated")
     )
     return Surroundings(real, simulated, (folder / "real" / f"{TOP}.lpf").read_text())
+
+
+def verilog_sources(top: str, folder: Path, files: Iterable[str]) -> Sources:
+    """The others are only there to be included."""
+    return Sources(top, folder, [name for name in files if name.lower().endswith((".v", ".sv"))])
 
 
 def make_bitstream(folder: Path, files: Mapping[str, str], pins: Path, plan: DesignPlan, seed: int, step: Step) -> Path:
@@ -69,8 +78,7 @@ def make_bitstream(folder: Path, files: Mapping[str, str], pins: Path, plan: Des
 
     def build(into: Path) -> None:
         with step("mapping the system with Yosys"):
-            names = [name for name in files if name.lower().endswith((".v", ".sv"))]
-            module = synthesis.map_to_cells(Sources(TOP, folder, names), FLOWS["ecp5"])
+            module = synthesis.map_to_cells(verilog_sources(TOP, folder, files), FLOWS["ecp5"])
         figures = synthesis.count_cells(synthesis.cell_kinds(module), FLOWS["ecp5"])
         _check_fit(plan, figures)
         with step("placing and routing it with nextpnr"):
@@ -85,7 +93,10 @@ def make_bitstream(folder: Path, files: Mapping[str, str], pins: Path, plan: Des
         with step("packing the bitstream"):
             synthesis.pack(into / "config", into / f"{TOP}.bit")
         (into / "config").unlink()
-        clocks = {_clock_name(name): each for name, each in report["fmax"].items()}
+        clocks = {
+            name: {"reached_mhz": round(reached, 1), "wanted_mhz": wanted}
+            for name, _, reached, wanted in _limits(report)
+        }
         (into / "figures.json").write_text(json.dumps({"part": target.part, **figures, "clocks": clocks}, indent=1))
 
     texts = [target.part, str(seed), *tool_versions(), *files, *files.values()]
@@ -107,22 +118,32 @@ def _check_fit(plan: DesignPlan, figures: Json) -> None:
             raise CompileError(NOWHERE, message, ADVICE[kind], costliest_lines(plan, kind, name))
 
 
+def _limits(report: Json) -> Iterator[tuple[str, Json, float, float]]:
+    """The slowest path of each clock, with its name, the megahertz that it reaches and those that it must.
+
+    nextpnr takes any two clocks as unrelated, but a PHY that runs at twice the system's rate counts on their edges.
+    """
+    wanted = {net: clock["constraint"] for net, clock in report["fmax"].items()}
+    for path in report["critical_paths"]:
+        start, end = (path[key].partition(" ")[2] for key in ("from", "to"))
+        if start == end and end in wanted:
+            yield _clock_name(end), path, report["fmax"][end]["achieved"], wanted[end]
+        elif start in wanted and end in wanted and round(wanted[start] / wanted[end], 2) in (0.5, 2):
+            reached = 1000 / sum(hop["delay"] for hop in path["path"])
+            yield f"{_clock_name(start)} to {_clock_name(end)}", path, reached, max(wanted[start], wanted[end])
+
+
 def _check_clocks(plan: DesignPlan, report: Json, module: Json, folder: Path) -> None:
-    for net, clock in report["fmax"].items():
-        if clock["achieved"] >= clock["constraint"]:
+    for name, path, reached, wanted in _limits(report):
+        if reached >= wanted:
             continue
-        paths = [each for each in report["critical_paths"] if each["from"].endswith(net) and each["to"].endswith(net)]
-        steps = critical_path({"critical_paths": paths}, module, folder)
-        files = {item.location.brief: item.location.user for item in plan.area if item.location.is_users}
+        places = {item.location.brief: item.location.user for item in plan.area if item.location.is_users}
         notes: list[Diagnostic] = []
-        for source, run in groupby(steps, lambda each: each.source):
-            passed, place = list(run), files.get(source)
-            text = f"{sum(each.ns for each in passed):.1f} ns of the slowest path, up to {passed[-1].signal}"
+        for source, run in groupby(critical_path({"critical_paths": [path]}, module, folder), lambda step: step.source):
+            steps, place = list(run), places.get(source, NOWHERE)
+            text = f"{sum(step.ns for step in steps):.1f} ns of the slowest path, up to {steps[-1].signal}"
             notes.append(
-                note(
-                    Location(place.file, place.line) if place else NOWHERE,
-                    f"{source} {text}" if source and not place else text,
-                )
+                note(Location(place.file, place.line), text + f" ({source})" * bool(source and not place.line))
             )
-        message = f"the clock {_clock_name(net)} reaches {clock['achieved']:.1f} MHz of {clock['constraint']:.1f}"
+        message = f"the clock is missed: {name} reaches {reached:.1f} MHz of {wanted:.1f}"
         raise CompileError(NOWHERE, message, "ask for a lower clock, or try another seed", notes)

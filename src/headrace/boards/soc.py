@@ -3,7 +3,7 @@
 The clocks and the DRAM are those of the board's own target in litex-boards. A second system, for simulation, has
 LiteDRAM's model in place of the PHY and a faster serial line, and is otherwise the same.
 
-LiteX changes the working folder and the logging, so this runs as a program: BOARD MEGAHERTZ PORTS FOLDER.
+LiteX changes the working folder and the logging, so this runs as a program: FOLDER BOARD MEGAHERTZ LANES....
 """
 
 import copy
@@ -13,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from litedram.phy.model import SDRAMPHYModel
 from liteeth.phy.model import LiteEthPHYModel
@@ -24,7 +24,7 @@ from litex.soc.integration.soc import SoCRegion
 from litex.soc.integration.soc_core import SoCCore
 from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
-from migen import Cat, ClockSignal, If, Instance, Module, Mux, Replicate, Signal
+from migen import Cat, ClockSignal, Constant, If, Instance, Module, Mux, Replicate, Signal
 
 from headrace.boards import links
 from headrace.boards.facts import FACTS_BASE, FACTS_BYTES, KERNELS_BASE, KERNELS_BYTES, facts
@@ -48,6 +48,14 @@ _SIMULATED_PINS = [
         *(Subsignal(f"{end}_data", Pins(8)) for end in ("source", "sink")),
     ),
 ]
+
+
+class Lane(NamedTuple):
+    """It has every `count`th page of the memory."""
+
+    number: int
+    count: int
+    page_bytes: int
 
 
 def real_system(board: OpenBoard, hertz: float) -> Any:
@@ -96,7 +104,7 @@ def _add_read_window(soc: Any, phy: Any) -> None:
         soc.sdram.comb += taken.rddata.eq(given.rddata ^ Replicate(spoilt, phy.dfi_databits // phy.databits))
 
 
-def add_kernels(soc: Any, ports: int) -> None:
+def add_kernels(soc: Any, page_bytes: int, ports: list[int]) -> None:
     soc.kernels = kernels = Module()
     reset, left = CSR(name="reset"), Signal(max=_RESET_CYCLES, reset=_RESET_CYCLES - 1, name="reset_left")
     halted, awake = Signal(name="halted"), Signal(name="awake")
@@ -109,8 +117,8 @@ def add_kernels(soc: Any, ports: int) -> None:
     # A kernel that polls one word would otherwise keep its bank from the host for ever.
     host_waits = Signal(name="host_waits")
     kernels.sync += host_waits.eq(soc.sdram.crossbar.masters[0].cmd.valid)
-    for number in range(ports):
-        pins |= _memory_port(soc, f"kernel_mem{number}", halted, host_waits)
+    for number, lane in enumerate(Lane(lane, count, page_bytes) for count in ports for lane in range(count)):
+        pins |= _memory_port(soc, f"kernel_mem{number}", lane, halted, host_waits)
     kernels.specials += Instance("kernel_system", **pins)
     soc.add_rom("facts", FACTS_BASE, FACTS_BYTES)
 
@@ -134,11 +142,16 @@ def _register_window(soc: Any) -> dict[str, Any]:
     return _pins("kernel_cra", inputs, {"waitrequest": waits, "readdata": answer, "readdatavalid": answers})
 
 
-def _memory_port(soc: Any, name: str, halted: Any, yields: Any) -> dict[str, Any]:
-    """An Avalon-MM agent on a port of LiteDRAM: a command a cycle, with any number of reads in flight."""
+def _memory_port(soc: Any, name: str, lane: Lane, halted: Any, yields: Any) -> dict[str, Any]:
+    """An Avalon-MM agent on a port of LiteDRAM: a command a cycle, with any number of reads in flight.
+
+    No burst crosses an aligned block of the longest.
+    """
     port = soc.sdram.crossbar.get_port()
     low_bits, burst_bits = (port.data_width // 8).bit_length() - 1, LONGEST_BURST.bit_length()
-    widths = {"read": 1, "write": 1, "address": low_bits + port.address_width, "burstcount": burst_bits}
+    lane_bits, page_bits = lane.count.bit_length() - 1, lane.page_bytes.bit_length() - 1 - low_bits
+    word = Signal(port.address_width - lane_bits, name=f"{name}_word")
+    widths = {"read": 1, "write": 1, "address": low_bits + len(word), "burstcount": burst_bits}
     widths |= {"writedata": port.data_width, "byteenable": port.data_width // 8}
     host = SimpleNamespace(**{role: Signal(bits, name=f"{name}_{role}") for role, bits in widths.items()})
     reads_left, writes_left = (Signal(burst_bits, name=f"{name}_{kind}_left") for kind in ("reads", "writes"))
@@ -146,6 +159,9 @@ def _memory_port(soc: Any, name: str, halted: Any, yields: Any) -> dict[str, Any
     soc.submodules += data
     accepts = (~command.valid | (command.ready & (reads_left == 0))) & data.sink.ready & ~halted & ~yields
     soc.comb += [
+        command.addr.eq(
+            Cat(word[:page_bits], *(Constant(lane.number >> bit & 1, 1) for bit in range(lane_bits)), word[page_bits:])
+        ),
         data.sink.valid.eq(host.write & accepts),
         data.sink.data.eq(host.writedata),
         data.sink.we.eq(host.byteenable),
@@ -155,14 +171,14 @@ def _memory_port(soc: Any, name: str, halted: Any, yields: Any) -> dict[str, Any
     soc.sync += [
         If(
             command.valid & command.ready,
-            command.addr.eq(command.addr + 1),
+            word[:burst_bits].eq(word[:burst_bits] + 1),
             If(reads_left == 0, command.valid.eq(0)).Else(reads_left.eq(reads_left - 1)),
         ),
         If(
             (host.read | host.write) & accepts,
             command.valid.eq(1),
             command.we.eq(host.write),
-            If(writes_left == 0, command.addr.eq(host.address[low_bits:])),
+            If(writes_left == 0, word.eq(host.address[low_bits:])),
             If(host.read, reads_left.eq(host.burstcount - 1)),
             If(host.write, writes_left.eq(Mux(writes_left == 0, host.burstcount, writes_left) - 1)),
         ),
@@ -177,15 +193,19 @@ def _pins(prefix: str, inputs: dict[str, Any], outputs: dict[str, Any]) -> dict[
     return {f"{way}_{prefix}_{role}": signal for way, signals in ways for role, signal in signals.items()}
 
 
+def simulated_verilog(soc: Any) -> Any:
+    fragment = soc.get_fragment()
+    soc.platform.finalize(fragment)
+    return soc.platform.get_verilog(fragment, name=TOP)
+
+
 def write_system(soc: Any, folder: Path) -> None:
     """Leaves Verilog that needs no other file and is the same each time, and for a real board its pins."""
     soc.finalize()
     soc.facts.mem.init = facts(soc)
     folder.mkdir()
     if isinstance(soc.platform, SimPlatform):
-        fragment = soc.get_fragment()
-        soc.platform.finalize(fragment)
-        output = soc.platform.get_verilog(fragment, name=TOP)
+        output = simulated_verilog(soc)
         text, contents = output.main_source, output.data_files
     else:
         soc.platform.build(soc, build_dir=str(folder), build_name=TOP, run=False)
@@ -201,11 +221,11 @@ def write_system(soc: Any, folder: Path) -> None:
     (folder / f"{TOP}.v").write_text(re.sub(r"(?m)^//.*(Date|sha1|Auto-Generated).*\n", "", text))
 
 
-def main(name: str, megahertz: str, ports: str, folder: str) -> None:
+def main(folder: str, name: str, megahertz: str, *lanes: str) -> None:
     logging.disable(logging.WARNING)
     real = real_system(OPEN_BOARDS[name], float(megahertz) * 1e6)
     for kind, soc in (("simulated", simulated_system(OPEN_BOARDS[name], real)), ("real", real)):
-        add_kernels(soc, int(ports))
+        add_kernels(soc, OPEN_BOARDS[name].memory.page_bytes, list(map(int, lanes)))
         write_system(soc, Path(folder, kind))
 
 

@@ -54,7 +54,7 @@ def _design(system: System) -> list[object]:
     site = [
         *(board.name, board.open.usb_name if board.open else "", board.package is not None),
         board.package.libraries if board.package else (),
-        *(memory.address, memory.size, 0 if memory.interleaved_bytes else memory.banks[0].size),
+        *(memory.address, memory.size, 0 if memory.interleaved_bytes else memory.banks[0].size, memory.page_bytes),
         *(memory.config_address if len(memory.banks) > 1 else 0, sys.executable),
     ]
     kernels = {kernel.symbol: kernel for kernel in design.kernels}

@@ -119,15 +119,18 @@ class _Simulation:
     image: Path | None = None
     udp: bool = False
     attached: bool = False
+    gates: bool = False
 
 
 def simulate(words: Sequence[str]) -> None:
     """Prints what to set HEADRACE_BOARD to. An open board then runs until it is stopped."""
+    from headrace.boards.gates import with_netlist
     from headrace.boards.simulation import simulated_board
     from headrace.driver.log import Log
 
     flags: list[Flag[_Simulation]] = [
         Flag("-udp", Form.SWITCH, lambda r, *_: setattr(r, "udp", True), "use its Ethernet, on the loopback address"),
+        Flag("-gates", Form.SWITCH, lambda r, *_: setattr(r, "gates", True), "run Yosys's netlist of the kernels"),
         Flag("-attached", Form.SWITCH, lambda r, *_: setattr(r, "attached", True), "end when the input does"),
     ]
     request = parse(
@@ -139,7 +142,7 @@ def simulate(words: Sequence[str]) -> None:
     if request.udp and not bundle.manifest.has_ethernet:
         raise CompileError(NOWHERE, f"{bundle.manifest.board} has no Ethernet", "leave out -udp")
     with Log().step("building the simulated board"):
-        built = simulated_board(bundle)
+        built = simulated_board(with_netlist(bundle) if request.gates else bundle)
     if not bundle.manifest.loader:
         print(built)
         return

@@ -17,7 +17,6 @@ from headrace.driver.options import Mode, Options
 from headrace.driver.outputs import write_files
 from headrace.driver.projects import Project, without_vhdl
 from headrace.frontend.opencl.kernels import Kernel as Signature
-from headrace.rtl.interfaces.description import InterfaceKind
 from headrace.targets.board_model import Board
 from headrace.targets.buses import Bus
 from headrace.targets.open_boards import OpenBoard
@@ -76,9 +75,9 @@ def _obstacle(board: Board, options: Options) -> Diagnostic | None:
 
 
 def _for_open_board(system: System, board: OpenBoard, folder: Path, options: Options, log: Log) -> Bundle:
-    ports = sum(each.kind is InterfaceKind.HOST for each in system.interfaces)
+    lanes = [len(memory.banks) for memory in system.memories]
     with log.step("building the LiteX system"):
-        around = bitstream.surroundings(board, system.plan.target.clock_mhz, ports)
+        around = bitstream.surroundings(board, system.plan.target.clock_mhz, lanes)
     if clash := set(around.real) & set(system.files):
         raise CompileError(NOWHERE, f"a board has a file of its own that is called {min(clash)}", "rename the other")
     write_files(folder / "rtl", around.real)
@@ -95,9 +94,10 @@ def _for_open_board(system: System, board: OpenBoard, folder: Path, options: Opt
     shutil.copyfile(made / f"{bitstream.TOP}.bit", folder / name)
     shutil.copyfile(made / "figures.json", folder / "figures.json")
     figures = json.loads((made / "figures.json").read_text())
-    clocks = (f"{each['achieved']:.0f} MHz of {each['constraint']:.0f}" for each in figures["clocks"].values())
+    wanted = system.plan.target.clock_mhz
+    reached = min(figures["clocks"].values(), key=lambda clock: abs(clock["wanted_mhz"] - wanted))["reached_mhz"]
     area = f"{figures['lut4s']:,} LUT4s, {figures['block_rams']} block RAMs and {figures['dsps']} DSP blocks"
-    log.say([f"headrace: {options.project / 'board' / name} has {area}, and reaches {', '.join(clocks)}"])
+    log.say([f"headrace: {options.project / 'board' / name} has {area}, and reaches {reached:.0f} MHz of {wanted:g}"])
     return replace(bundle, bitstream=(folder / name).read_bytes())
 
 

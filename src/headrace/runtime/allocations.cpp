@@ -56,8 +56,8 @@ bool Runtime::find_allocation(uint64_t address, hr_allocation &found) {
   return largest;
 }
 
-void Runtime::allocate_for_board(uint64_t memory_bytes, Keeper &keeper) {
-  lasting<Allocations>().arena.open(memory_bytes);
+void Runtime::allocate_for_board(uint64_t memory_bytes, uint64_t page_bytes, Keeper &keeper) {
+  lasting<Allocations>().arena.open(memory_bytes, page_bytes);
   lasting<Allocations>().keepers.push_back(&keeper);
 }
 

@@ -87,7 +87,7 @@ class Host {
 
   // Stored images know the functions above by their order. Those below are for boards.
   // From now on an allocation is at home on the board, if there is room: kernels can use the host's own pointers to it.
-  virtual void allocate_for_board(uint64_t memory_bytes, Keeper &keeper) = 0;
+  virtual void allocate_for_board(uint64_t memory_bytes, uint64_t page_bytes, Keeper &keeper) = 0;
   virtual std::vector<hr_allocation> allocations_at_home() = 0;
   // What kernels must be given for the allocation's base, from now until it is freed. 0 if the board has no room.
   // `bank_bytes` is 0 unless each bank has one range of addresses.

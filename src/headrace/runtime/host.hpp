@@ -50,7 +50,7 @@ class Runtime final : public Host {
   void *variable(const char *symbol) override;
   bool find_allocation(uint64_t address, hr_allocation &found) override;
   [[noreturn]] void fail(const std::string &message) override;
-  void allocate_for_board(uint64_t memory_bytes, Keeper &keeper) override;
+  void allocate_for_board(uint64_t memory_bytes, uint64_t page_bytes, Keeper &keeper) override;
   std::vector<hr_allocation> allocations_at_home() override;
   uint64_t place_on_board(const hr_allocation &allocation, uint64_t bank_bytes) override;
   bool announces_uses(const void *base) override;

@@ -74,8 +74,10 @@ class GlobalMemory:
         beats = min(1 << (max(demand_bits - 1, 0) // self.data_bits).bit_length(), len(self.banks), most_beats)
         return beats * self.data_bits, most_beats // beats
 
-    def with_port(self, name: str) -> "GlobalMemory":
-        return replace(self, banks=(replace(self.banks[0], port=name),))
+    def in_lanes(self, first: int, count: int) -> "GlobalMemory":
+        """As if it had that many banks, whose ports are numbered from `first`."""
+        size = self.size // count
+        return replace(self, banks=tuple(Bank(f"kernel_mem{first + n}", n * size, size) for n in range(count)))
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ def _is_known(device: str) -> bool:
 
 def _from_litex(board: OpenBoard) -> Board:
     dram = board.memory
-    memory = GlobalMemory("DDR", (Bank(size=dram.megabytes << 20),), dram.data_bits, LONGEST_BURST, dram.latency)
+    memory = GlobalMemory(
+        "DDR", (Bank(size=dram.megabytes << 20),), dram.data_bits, LONGEST_BURST, dram.latency, dram.page_bytes
+    )
     return Board(board.name, board.part, (memory,), reserved=board.shell, open=board)
 
 

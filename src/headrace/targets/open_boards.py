@@ -9,6 +9,9 @@ from typing import Any
 from headrace.targets.area import Area
 
 LONGEST_BURST = 16
+LANES = 4
+"""A port of LiteDRAM drains whenever it changes banks. So where several accesses share the design's port, their
+requests are sorted by the low bits of their bank, each to a port of its own."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Dram:
     data_bits: int
     megabytes: int
     latency: int
+    page_bytes: int
 
     @property
     def address_bits(self) -> int:

@@ -42,7 +42,7 @@ class Board final : public Device, Keeper {
 
   void attach(Host &host) override {
     host_ = &host;
-    host.allocate_for_board(design_.site.memory_bytes, *this);
+    host.allocate_for_board(design_.site.memory_bytes, design_.site.page_bytes, *this);
   }
 
   bool holds(const char *symbol) const override { return index_of(symbol) < callers_.size(); }

@@ -81,6 +81,7 @@ struct Site {
   List<const char *> mmd_libraries;
   uint64_t memory_base, memory_bytes;
   uint64_t bank_bytes;           // 0 if addresses are interleaved
+  uint64_t page_bytes;           // after which interleaved addresses change banks, or 0
   uint32_t interleave_register;  // in the MMD's kernel interface, or 0
   const char *python;
 };
