@@ -202,6 +202,7 @@ def test_a_design_that_misses_is_an_error_with_its_lines(build, tmp_path, cells,
 def test_an_image_carries_its_bitstream_and_knows_its_own_design(build, run, terminal, tmp_path):
     other = build(OTHER.replace("other", "spin").replace(", int n", "").replace(" n", " 9"), 9)
     assert (tmp_path / "k/board/k_di.bit").read_bytes() == b"the bitstream"
+    assert succeed(tmp_path, *HEADRACE, "aocl", "binedit", other, "print", ".acl.fpga.bin").stdout == "the bitstream"
     assert_lint_clean(
         [path for path in (tmp_path / "k/board/rtl").iterdir() if path.name.startswith("k")], "kernel_system"
     )

@@ -58,7 +58,7 @@ def surroundings(board: OpenBoard, megahertz: float, lanes: list[int]) -> Surrou
             message = f"LiteX cannot build {board.name} at {megahertz:g} MHz: {done.stderr.strip().splitlines()[-1]}"
             raise CompileError(NOWHERE, message, f"the board's usual clock is {board.clock_mhz:g} MHz")
 
-    sources = [_HERE / f"{name}.py" for name in ("soc", "links", "facts")]
+    sources = [_HERE / f"{name}.py" for name in ("soc", "dram", "links", "facts")]
     folder = cached("litex", [repr(board), *words, *tool_versions(), *sources], build)
     blocks = {path.name: path.read_text() for path in BLOCKS}
     real, simulated = (

@@ -6,29 +6,26 @@ LiteDRAM's model in place of the PHY and a faster serial line, and is otherwise 
 LiteX changes the working folder and the logging, so this runs as a program: FOLDER BOARD MEGAHERTZ LANES....
 """
 
-import copy
 import importlib
 import logging
 import re
 import sys
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
-from litedram.phy.model import SDRAMPHYModel
 from liteeth.phy.model import LiteEthPHYModel
 from litex.build.generic_platform import Pins, Subsignal
 from litex.build.io import CRG
 from litex.build.sim import SimPlatform
 from litex.soc.integration.soc import SoCRegion
 from litex.soc.integration.soc_core import SoCCore
-from litex.soc.interconnect import stream, wishbone
-from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
-from migen import Cat, ClockSignal, Constant, If, Instance, Module, Mux, Replicate, Signal
+from litex.soc.interconnect import wishbone
+from litex.soc.interconnect.csr import CSR
+from migen import Cat, ClockSignal, If, Instance, Module, Mux, Replicate, Signal
 
-from headrace.boards import links
+from headrace.boards import dram, links
 from headrace.boards.facts import FACTS_BASE, FACTS_BYTES, KERNELS_BASE, KERNELS_BYTES, facts
-from headrace.targets.open_boards import LONGEST_BURST, OPEN_BOARDS, OpenBoard
+from headrace.targets.open_boards import OPEN_BOARDS, OpenBoard
 
 TOP = "system"
 _BARE = {
@@ -37,7 +34,6 @@ _BARE = {
 }
 _RESET_CYCLES = 1024
 """The reads that are on their way when the kernels are reset arrive within this."""
-_SIMULATED_BYTES = 64 << 20
 _SIMULATED_CYCLES_A_BIT = 4
 _SIMULATED_PINS = [
     ("sys_clk", 0, Pins(1)),
@@ -50,17 +46,15 @@ _SIMULATED_PINS = [
 ]
 
 
-class Lane(NamedTuple):
-    """It has every `count`th page of the memory."""
-
-    number: int
-    count: int
-    page_bytes: int
-
-
 def real_system(board: OpenBoard, hertz: float) -> Any:
-    target = importlib.import_module(f"litex_boards.targets.{board.target}")
-    soc = target.BaseSoC(sys_clk_freq=hertz, with_led_chaser=False, l2_size=0, **_BARE, **board.options)
+    base = importlib.import_module(f"litex_boards.targets.{board.target}").BaseSoC
+
+    def add_sdram(soc: Any, name: str, phy: Any, module: Any, **options: Any) -> None:
+        soc.dram_parts = phy, module
+        base.add_sdram(soc, name, dram.behind_registers(soc, phy), module, **options | {"l2_cache_size": 0})
+
+    kind = type("System", (base,), {"add_sdram": add_sdram})
+    soc = kind(sys_clk_freq=hertz, with_led_chaser=False, **_BARE, **board.options)
     found = soc.sdram.crossbar.controller.data_width, soc.bus.regions["main_ram"].size >> 20, soc.platform.device
     if found != (board.memory.data_bits, board.memory.megabytes, board.part):
         sys.exit(f"open_boards.toml disagrees with litex-boards, which has the bits, megabytes and part {found}")
@@ -71,37 +65,15 @@ def real_system(board: OpenBoard, hertz: float) -> Any:
 
 
 def simulated_system(board: OpenBoard, real: Any) -> Any:
-    settings = real.sdram.controller.settings
     soc = SoCCore(SimPlatform("SIM", _SIMULATED_PINS), real.sys_clk_freq, **_BARE)
     soc.crg = CRG(soc.platform.request("sys_clk"))
-    chip = SimpleNamespace(geom_settings=copy.copy(settings.geom), timing_settings=settings.timing)
-    chip.geom_settings.rowbits -= max(0, board.memory.address_bits - (_SIMULATED_BYTES.bit_length() - 1))
-    soc.model = SDRAMPHYModel(chip, settings.phy)
-    soc.add_sdram("sdram", phy=soc.model, module=chip, l2_cache_size=0)
-    if settings.phy.read_leveling:
-        _add_read_window(soc, settings.phy)
+    phy, chip = real.dram_parts
+    dram.add_model(soc, phy, chip, board.memory.address_bits)
     links.add_serial(soc, real.sys_clk_freq / _SIMULATED_CYCLES_A_BIT)
     pins = soc.platform.request("eth")  # one harness serves every board
     if board.ethernet is not None:
         links.add_ethernet(soc, LiteEthPHYModel(pins))
     return soc
-
-
-def _add_read_window(soc: Any, phy: Any) -> None:
-    """The registers of the ECP5's DDR3 PHY. As on a board, each byte lane reads rightly at a few settings only."""
-    lanes, window = phy.databits // 8, Module()
-    chosen, seen = CSRStorage(lanes, name="dly_sel"), CSRStatus(lanes, name="burstdet_seen")
-    steps = [CSR(name=f"rdly_dq_{name}") for name in ("rst", "inc", "bitslip_rst", "bitslip")]
-    window.get_csrs = lambda: [chosen, *steps, CSR(name="burstdet_clr"), seen]
-    for lane in range(lanes):
-        delay, slip = Signal(max=phy.delays, name="delay"), Signal(max=phy.bitslips, name="slip")
-        actions = [delay.eq(0), delay.eq(delay + 1), slip.eq(0), slip.eq(slip + 1)]
-        window.sync += [If(chosen.storage[lane] & step.re, action) for step, action in zip(steps, actions, strict=True)]
-        window.comb += seen.status[lane].eq((slip == 1 + lane % 2) & (delay >= 2 + lane % 2) & (delay <= 5))
-    soc.ddrphy = window
-    spoilt = Cat(*(Replicate(~seen.status[lane], 8) for lane in range(lanes)))
-    for given, taken in zip(soc.model.dfi.phases, soc.sdram.dfii.master.phases, strict=True):
-        soc.sdram.comb += taken.rddata.eq(given.rddata ^ Replicate(spoilt, phy.dfi_databits // phy.databits))
 
 
 def add_kernels(soc: Any, page_bytes: int, ports: list[int]) -> None:
@@ -117,8 +89,9 @@ def add_kernels(soc: Any, page_bytes: int, ports: list[int]) -> None:
     # A kernel that polls one word would otherwise keep its bank from the host for ever.
     host_waits = Signal(name="host_waits")
     kernels.sync += host_waits.eq(soc.sdram.crossbar.masters[0].cmd.valid)
-    for number, lane in enumerate(Lane(lane, count, page_bytes) for count in ports for lane in range(count)):
-        pins |= _memory_port(soc, f"kernel_mem{number}", lane, halted, host_waits)
+    for number, lane in enumerate(dram.Lane(lane, count, page_bytes) for count in ports for lane in range(count)):
+        name = f"kernel_mem{number}"
+        pins |= _pins(name, *dram.avalon_port(soc, name, lane, halted, host_waits))
     kernels.specials += Instance("kernel_system", **pins)
     soc.add_rom("facts", FACTS_BASE, FACTS_BYTES)
 
@@ -140,52 +113,6 @@ def _register_window(soc: Any) -> dict[str, Any]:
         "byteenable": Cat(bus.sel & Replicate(~is_high, 4), bus.sel & Replicate(is_high, 4)),
     }
     return _pins("kernel_cra", inputs, {"waitrequest": waits, "readdata": answer, "readdatavalid": answers})
-
-
-def _memory_port(soc: Any, name: str, lane: Lane, halted: Any, yields: Any) -> dict[str, Any]:
-    """An Avalon-MM agent on a port of LiteDRAM: a command a cycle, with any number of reads in flight.
-
-    No burst crosses an aligned block of the longest.
-    """
-    port = soc.sdram.crossbar.get_port()
-    low_bits, burst_bits = (port.data_width // 8).bit_length() - 1, LONGEST_BURST.bit_length()
-    lane_bits, page_bits = lane.count.bit_length() - 1, lane.page_bytes.bit_length() - 1 - low_bits
-    word = Signal(port.address_width - lane_bits, name=f"{name}_word")
-    widths = {"read": 1, "write": 1, "address": low_bits + len(word), "burstcount": burst_bits}
-    widths |= {"writedata": port.data_width, "byteenable": port.data_width // 8}
-    host = SimpleNamespace(**{role: Signal(bits, name=f"{name}_{role}") for role, bits in widths.items()})
-    reads_left, writes_left = (Signal(burst_bits, name=f"{name}_{kind}_left") for kind in ("reads", "writes"))
-    data, command = stream.SyncFIFO(port.wdata.description, LONGEST_BURST), port.cmd
-    soc.submodules += data
-    accepts = (~command.valid | (command.ready & (reads_left == 0))) & data.sink.ready & ~halted & ~yields
-    soc.comb += [
-        command.addr.eq(
-            Cat(word[:page_bits], *(Constant(lane.number >> bit & 1, 1) for bit in range(lane_bits)), word[page_bits:])
-        ),
-        data.sink.valid.eq(host.write & accepts),
-        data.sink.data.eq(host.writedata),
-        data.sink.we.eq(host.byteenable),
-        data.source.connect(port.wdata),
-        port.rdata.ready.eq(1),
-    ]
-    soc.sync += [
-        If(
-            command.valid & command.ready,
-            word[:burst_bits].eq(word[:burst_bits] + 1),
-            If(reads_left == 0, command.valid.eq(0)).Else(reads_left.eq(reads_left - 1)),
-        ),
-        If(
-            (host.read | host.write) & accepts,
-            command.valid.eq(1),
-            command.we.eq(host.write),
-            If(writes_left == 0, word.eq(host.address[low_bits:])),
-            If(host.read, reads_left.eq(host.burstcount - 1)),
-            If(host.write, writes_left.eq(Mux(writes_left == 0, host.burstcount, writes_left) - 1)),
-        ),
-        If(halted, writes_left.eq(0)),
-    ]
-    answers = {"waitrequest": ~accepts, "readdata": port.rdata.data, "readdatavalid": port.rdata.valid}
-    return _pins(name, answers, vars(host))
 
 
 def _pins(prefix: str, inputs: dict[str, Any], outputs: dict[str, Any]) -> dict[str, Any]:

@@ -21,8 +21,8 @@ _ACTIONS = {
     "add": ("SECTION", "INPUT"),
     "set": ("SECTION", "INPUT"),
 }
-_SECTION = re.compile(r"\] (\S+) +PROGBITS +\w+ (\w+) (\w+) \w+ +0 ")
-"""A line of readelf's list. The sections of a program itself have flags where this has none."""
+_SECTION = re.compile(r"\] (\S+) +PROGBITS +\w+ (\w+) (\w+) \w+ +(A )? *0 ")
+"""A line of readelf's list. The sections of a program itself have flags, as has the bitstream that it loads."""
 _ELF = b"\x7fELF"
 
 
@@ -56,7 +56,7 @@ def _show(sections: dict[str, bytes], path: Path, action: str, operands: Sequenc
     elif action == "exists":
         sys.exit(operands[0] not in sections)
     elif operands[0] not in sections:
-        advice = "`list` shows what it has; Headrace's images hold no bitstream and nothing from Quartus"
+        advice = "`list` shows what it has; only an image for a board has a bitstream"
         raise CompileError(Location(str(path), 0), f"there is no section '{operands[0]}'", advice)
     elif action == "print":
         sys.stdout.buffer.write(sections[operands[0]])
@@ -66,7 +66,8 @@ def _show(sections: dict[str, bytes], path: Path, action: str, operands: Sequenc
 
 def _sections(package: Path, path: Path) -> dict[str, bytes]:
     data, listing = package.read_bytes(), _run(path, "readelf", "--wide", "--section-headers", package)
-    return {name: data[int(start, 16) :][: int(size, 16)] for name, start, size in _SECTION.findall(listing)}
+    named = (each for each in _SECTION.findall(listing) if not each[3] or each[0].startswith(".acl."))
+    return {name: data[int(start, 16) :][: int(size, 16)] for name, start, size, _ in named}
 
 
 def _store(package: Path, path: Path, name: str, source: Path, exists: bool) -> None:
