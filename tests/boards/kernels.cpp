@@ -18,6 +18,9 @@ using Told = fpga::pipe<class ToldId, long>;
 oneapi::device_global<int[3], decltype(oneapi::properties(oneapi::device_image_scope, oneapi::host_access_read_write))>
     tally;
 
+oneapi::device_global<int[600], decltype(oneapi::properties(oneapi::device_image_scope, oneapi::host_access_none))>
+    seen;
+
 // Pointers mean the same on both sides, also those that a kernel stores. Stores come before the word that tells of
 // them.
 static void pointers_and_pipes(queue &q) {
@@ -32,7 +35,7 @@ static void pointers_and_pipes(queue &q) {
       Node *node = list;
       while (node && node->value != wanted) node = node->next;
       *found = node;
-      tally[round % 3]++;
+      tally[round % 3] += 1 + seen[round]++;
       atomic_fence(memory_order::seq_cst, memory_scope::system);
       Told::write(long{wanted} << 33);
     }

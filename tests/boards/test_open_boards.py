@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import select
 import socket
 import threading
 import time
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,7 @@ def cable(terminal, spoil):
     def carry():
         connection, _ = server.accept()
         line, passed = os.open(terminal, os.O_RDWR | os.O_NOCTTY), 0
-        with connection, os.fdopen(line, "r+b", buffering=0) as board:
+        with connection, os.fdopen(line, "r+b", buffering=0) as board, suppress(ConnectionError):
             while True:
                 outward = connection in select.select([connection, board], [], [])[0]
                 data = connection.recv(4096) if outward else board.read(4096)
@@ -119,7 +120,7 @@ def test_a_noisy_link_gives_the_right_results(run, terminal):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda data, outward: None, "was closed"),
+        (lambda data, outward: None, "was closed|reset by peer"),
         (lambda data, outward: b"", "gave no reply for 2 s"),
         (lambda data, outward: flipped(data) if outward else data, "gave no reply for 2 s"),
         (
@@ -138,7 +139,7 @@ def test_a_broken_link_ends_in_an_error_from_the_api(run, terminal, spoil, messa
 
     with cable(terminal, from_halfway) as link:
         done = run("scales", link, HEADRACE_BOARD_TIMEOUT="2")
-    assert FAILED in done.stdout and message in done.stderr, done.stderr
+    assert FAILED in done.stdout and re.search(message, done.stderr), done.stderr
     assert time.monotonic() - broken_at[0] < 30
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from headrace.boards.bundle import Bundle, Manifest
 from headrace.rtl.interfaces.banks import Replies, Requests
+from headrace.rtl.netlist import identifier
 from headrace.scratch import scratch_folder
 from headrace.toolchain import linker
 from headrace.toolchain.cache import cached
@@ -47,7 +48,9 @@ def _pins(manifest: Manifest) -> str:
         pins.append(f"pin(top.{bank.port}_writeack)" if bank.has_write_ack else "{}")
         shape = memory.data_bits // 8, memory.max_burst, memory.latency, bank.allowance, bank.size
         banks.append(f"  banks.emplace_back(BankPins{{{', '.join(pins)}}}, BankShape{initialiser(shape)});")
-    ties = [f"  top.{each.port}_{'valid = 0' if each.is_input else 'ready = 1'};" for each in manifest.channels]
+    ties = [
+        f"  top.{identifier(each.port)}_{'valid = 0' if each.is_input else 'ready = 1'};" for each in manifest.channels
+    ]
     facts = manifest.board, memory.address, memory.page_bytes, memory.config_address
     lines = [f"constexpr BoardShape kBoard = {initialiser(facts)};"]
     return "\n".join([*lines, "void connect(Vkernel_system &top, std::deque<Bank> &banks) {", *banks, *ties, "}\n"])

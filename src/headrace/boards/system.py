@@ -56,11 +56,7 @@ def build_system(
     identity = repr((board, plan.target.clock_mhz, sorted(files.items())))
     design_id = hashlib.sha1(identity.encode(errors="surrogateescape"), usedforsecurity=False).hexdigest()
     text = autodiscovery(design_id, board, top, signatures)
-    most_reads = {
-        port: sum(n.outstanding for each in processes for n in each.links if n.port.name == port and not n.writes)
-        for port in ports
-    }
-    shell = wrap(top, board, memories, most_reads, text.encode())
+    shell = wrap(top, board, memories, [link for each in processes for link in each.links], text.encode())
     if clash := set(files) & set(wrapper := print_modules(shell.module, NAME)):
         raise CompileError(NOWHERE, f"a board has a module of its own in {min(clash)}", "give the design another name")
     return System(

@@ -63,7 +63,7 @@ def _design(system: System) -> list[object]:
         *(design.name, system.id, site, round(1000 * system.plan.target.period_ns) if board.open else 0, is_indirect),
         [_kernel(system, kernels[table.symbol], table) for table in description.kernels],
         hosting.mailboxes,
-        [_sign(sign, pipes.get(sign.subject)) for sign in hosting.signs],
+        [[*_sign(sign, pipes.get(sign.subject)), sign.subject in hosting.pinned] for sign in hosting.signs],
         description.counters,
         *(max(description.pause_register, 0), hosting.cycles_register),
         *(hosting.stillness_register, hosting.signs_register),

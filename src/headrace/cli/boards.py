@@ -49,7 +49,7 @@ def _load(board: str, bitstream: Path, to_flash: bool) -> None:
     if not shutil.which("openFPGALoader"):
         raise CompileError(NOWHERE, "openFPGALoader is not on PATH", "install it: `sudo apt install openfpgaloader`")
     if subprocess.call(["openFPGALoader", "--board", board, *["--write-flash"] * to_flash, bitstream]):
-        advice = "check its USB cable, and that you may use the device"
+        advice = "check its USB cable, that you may use the device, and that the image is for the part on this board"
         raise CompileError(NOWHERE, f"openFPGALoader could not load the {board} board", advice)
 
 
@@ -61,8 +61,10 @@ def diagnose(words: Sequence[str], tests: bool = True) -> None:
     if link == _SIMULATED:
         with scratch_folder() as scratch, _simulation(image or _test_image(scratch)) as started:
             _probe(action, started, *_memory(_bundle_of(image) if image else None))
-    elif link:
-        _probe(action, link, *_memory(_bundle_of(image) if image else None))
+        return
+    memory = _memory(_bundle_of(image) if image else None)
+    if link or (memory[2:] and Path(memory[-1]).is_file()):
+        _probe(action, _link() if memory else link, *memory)
     else:
         print(f"Device Name:\nacl0\n\nAn emulator and a simulator, in {platform_library()}")
         print("No board was found; HEADRACE_BOARD names one.\n\nDIAGNOSTIC_PASSED")
@@ -77,7 +79,7 @@ def _memory(bundle: Bundle | None) -> list[str]:
     if bundle:
         memories, libraries = bundle.manifest.memories, bundle.manifest.libraries
     else:
-        is_open = _link() in ("", _SIMULATED) or _link().startswith(("/dev/", "tcp:", "udp:"))
+        is_open = _link() == _SIMULATED or _link().startswith(("/dev/", "tcp:", "udp:"))
         board = find_board("", None if is_open else find_package("")[0])[0]
         memories, libraries = (board.memories, board.package.libraries) if board.package else ((), ())
     return [str(memories[0].address), str(memories[0].size), *libraries] if memories else []

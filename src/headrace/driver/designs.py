@@ -97,6 +97,7 @@ def _import(
         options.supposing(design)
     lower_work_items(design)
     dialect.fit_ports(design)
+    dialect.fit_statics(design)
     allow_for_bus(design, options.bus)
     widen_pipes(design)
     decline_slow_unrolls(design)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from headrace.ir.accesses import extent, is_off_chip
-from headrace.ir.design import Design, Port
-from headrace.ir.nodes import Loop, walk
+from headrace.ir.design import Design, Memory, Port
+from headrace.ir.nodes import Loop, Op, walk
 from headrace.targets.board_model import Board
 
 
@@ -37,6 +37,14 @@ class Dialect:
             port.latency, port.fixed_latency, port.waitrequest = memory.latency, False, True
             if self.board.open:
                 port.address_bits = self.board.open.memory.address_bits
+
+    def fit_statics(self, design: Design) -> None:
+        """A board keeps its design from one host to the next, and only a reset comes between."""
+        if self.board and (self.board.open or self.board.package):
+            nodes = (node for process in design.processes for node in walk(process.body) if node.op is Op.STORE)
+            for space in (node.access.space for node in nodes):
+                if isinstance(space, Memory) and space.persistent and space.contents and not space.exposed:
+                    space.restored_by_reset = True
 
 
 def _demand_bits(design: Design, port: Port) -> int:

@@ -22,9 +22,11 @@ from headrace.plan.choices import encode_choices
 from headrace.report import write_report
 from headrace.report.fit import part_warnings
 from headrace.rtl.interfaces import handoff_files
+from headrace.targets.board_model import Board
 from headrace.targets.buses import Bus
 from headrace.targets.parts import FAMILIES, speed_grade
 from headrace.toolchain import quartus
+from headrace.toolchain.simulation_sources import BankShape
 from headrace.toolchain.verilator import Model, build_simulation
 
 
@@ -58,7 +60,14 @@ class Project:
         for hardware in self.hardwares:
             place = self.folder / _rtl_folder(hardware)
             libraries = [place / name for name in without_vhdl(hardware)]
-            models.append(Model(hardware.top, [place / name for name in hardware.files], libraries))
+            models.append(
+                Model(
+                    hardware.top,
+                    [place / name for name in hardware.files],
+                    libraries,
+                    _banks(hardware.design, options.dialect.board),
+                )
+            )
         with log.step("building the simulation"):
             notice = options.mode is Mode.HARDWARE
             return build_simulation(
@@ -113,6 +122,17 @@ def build_projects(
                     link = replace(link, words=(*link.words, f"--budget={target.budget.text}"))
                 write_recipe(projects[-1].folder, destination, [*compiles, Command(Path.cwd(), link)])
     return projects
+
+
+def _banks(design: Design, board: Board | None) -> BankShape:
+    """Only a package says enough of its memory to model the banks."""
+    if not (board and board.package):
+        return BankShape()
+    memory = board.memories[0]
+    ports = tuple(port.name for port in design.ports if board.memory_of(port.space) is memory)
+    return BankShape(
+        ports, len(memory.banks), memory.data_bits // 8, memory.interleaved_bytes or memory.banks[0].size or 1
+    )
 
 
 def _rtl_folder(hardware: Hardware) -> Path:

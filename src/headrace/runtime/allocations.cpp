@@ -141,6 +141,12 @@ void hr_conceal(void *base) {
   if (std::none_of(exposed.begin(), exposed.end(), is_same)) headrace::lasting<Allocations>().leave_boards(ended);
 }
 
+const char *hr_board_name(void) {
+  headrace::Lock lock;
+  const auto &keepers = headrace::lasting<Allocations>().keepers;
+  return keepers.empty() ? nullptr : keepers.front()->name();
+}
+
 void hr_promise_touches(const void *address, int promise) {
   headrace::Lock lock;
   hr_allocation found;

@@ -66,6 +66,7 @@ struct Blocked {
 // A board's side of the allocations that it has copies of.
 class Keeper {
  public:
+  virtual const char *name() const = 0;
   virtual void touch(uintptr_t first, uintptr_t end) = 0;  // as hr_touch
   virtual void forget(const hr_allocation &freed) = 0;
 

@@ -13,6 +13,16 @@ _FIRST_PIN = 2
 
 
 @dataclass(frozen=True)
+class BankShape:
+    """As in runtime/simulation/tables.hpp. Ports that it does not name have an ideal memory."""
+
+    ports: tuple[str, ...] = ()
+    count: int = 1
+    word_bytes: int = 1
+    page_bytes: int = 1
+
+
+@dataclass(frozen=True)
 class Settings:
     """The fields of `Design` in runtime/simulation/tables.hpp that come before its model."""
 
@@ -22,6 +32,7 @@ class Settings:
     profile_copy: Path
     waveform: Path
     for_hardware: bool
+    banks: BankShape
 
 
 def wrapper_verilog(top: Top, wrapper: str) -> str:

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from headrace.rtl.interfaces import Top
 from headrace.targets.target import Target
 from headrace.toolchain.cache import cached
 from headrace.toolchain.runtime import RUNTIME_DIR, simulation_library
-from headrace.toolchain.simulation_sources import Settings, harness_cpp, wrapper_verilog
+from headrace.toolchain.simulation_sources import BankShape, Settings, harness_cpp, wrapper_verilog
 
 _INSTALL = (
     "install Verilator 5 with `sudo apt install verilator` or `conda install -c conda-forge verilator`; "
@@ -49,6 +49,7 @@ class Model:
     sources: Sequence[Path]
     libraries: Sequence[Path] = ()
     """The files of RTL libraries, with any that they include."""
+    banks: BankShape = field(default_factory=BankShape)
 
 
 def build_simulation(
@@ -67,7 +68,7 @@ def build_simulation(
     """
     verilator, project = _Verilator(waveforms), project_dir.absolute()
 
-    def settings(top: Top) -> Settings:
+    def settings(top: Top, banks: BankShape) -> Settings:
         return Settings(
             name=top.name,
             any_memory=top.style == "hls",
@@ -75,12 +76,13 @@ def build_simulation(
             profile_copy=project / "reports" / "profile.json",
             waveform=project / "verification" / f"{top.name}.vcd",
             for_hardware=hardware_notice,
+            banks=banks,
         )
 
     with _pool() as pool:
         libraries = [pool.submit(verilator.library), pool.submit(simulation_library)]
         built = [
-            pool.submit(verilator.build, model, f"headrace_bench_{index}", settings(model.top), export)
+            pool.submit(verilator.build, model, f"headrace_bench_{index}", settings(model.top, model.banks), export)
             for index, model in enumerate(models)
         ]
     objects = [path for future in built for path in future.result()] + [future.result() for future in libraries]

@@ -64,6 +64,8 @@ const hr_kernel *hr_kernel_by_symbol(const char *symbol);
 
 // Whether a simulated design or a board is attached. If so, launching a kernel that no design holds is a fatal error.
 int hr_simulating(void);
+// Null unless a board is attached.
+const char *hr_board_name(void);
 // Null until a board fails. From then on it is the reason, launches end at once, and no kernel's results can be trusted.
 const char *hr_device_fault(void);
 

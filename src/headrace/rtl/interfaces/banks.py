@@ -53,8 +53,8 @@ def _bank_pins(shell: Shell, memory: GlobalMemory, bank: Bank, shown: Requests) 
     return pins
 
 
-def spread(shell: Shell, memory: GlobalMemory, host: Requests, most_reads: int) -> tuple[Replies, list[Stage]]:
-    """Also gives stages that delay a rare word until the writes before it are done."""
+def spread(shell: Shell, memory: GlobalMemory, host: Requests, reads: list[int]) -> tuple[Replies, list[Stage]]:
+    """`reads` has how many each link can have open. The stages delay a rare word until earlier writes end."""
     module, first = shell.module, memory.banks[0]
     if len(memory.banks) == 1 and not first.allowance and not first.has_write_ack:
         return connect_directly(shell, memory, first, host), []
@@ -64,7 +64,7 @@ def spread(shell: Shell, memory: GlobalMemory, host: Requests, most_reads: int) 
     opens = beats_left.equals(0)
     beats_left.write(mux(opens, host.burstcount, beats_left) - 1, host.write & accepts)
 
-    sizes = _Sizes.of(memory, host, most_reads)
+    sizes = _Sizes.of(memory, host, reads)
     chosen = [number.equals(index) for index in range(len(memory.banks))]
     paths = []
     for bank, is_chosen in zip(memory.banks, chosen, strict=True):
@@ -99,15 +99,17 @@ class _Sizes:
     queue: int
     answers: int
     """The words of one bank that may be on their way or waiting."""
+    reads_stay_ahead: bool
+    """Whether some link counts on no write overtaking its read."""
 
     @staticmethod
-    def of(memory: GlobalMemory, host: Requests, most_reads: int) -> "_Sizes":
+    def of(memory: GlobalMemory, host: Requests, reads: list[int]) -> "_Sizes":
         beats, longest = host.writedata.width // memory.data_bits, 1 << host.burstcount.width - 1
         pages = _PAGES_QUEUED * (memory.interleaved_bytes or 4096) // host.byteenable.width
         queue = min(max(_LEAST_QUEUE, pages if beats > 1 else 0), _LONGEST_QUEUE)
         sharers = len(memory.banks) if memory.interleaved_bytes else beats
-        answers = max(min(most_reads, memory.latency // sharers + pages), longest, 2)
-        return _Sizes(beats, host.burstcount.width, queue, answers)
+        answers = max(min(sum(reads), memory.latency // sharers + pages), longest, 2)
+        return _Sizes(beats, host.burstcount.width, queue, answers, 1 in reads)
 
 
 class _BankPath:
@@ -134,7 +136,8 @@ class _BankPath:
         if bank.has_write_ack:  # such a memory keeps no order between reads and writes
             unacknowledged = shell.count(f"{name}_unacknowledged", _MOST_OPEN_WRITES, write_leaves, is_done)
             may_read &= ~self._meets("written", line, count, write_leaves, unacknowledged.equals(0))
-            may_write = is_sending | ~self._meets("read", line, count, read_leaves, reserved.equals(0))
+            if sizes.reads_stay_ahead:
+                may_write = is_sending | ~self._meets("read", line, count, read_leaves, reserved.equals(0))
         self.has_room &= open_writes.below(_MOST_OPEN_WRITES - sizes.beats)
 
         read, write = burst.valid & ~writes & may_read, burst.valid & writes & word.valid & may_write

@@ -7,6 +7,7 @@ length in the last eight bytes.
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
+from headrace.rtl.boundary import MemoryLink
 from headrace.rtl.interfaces.banks import Replies, Requests, connect_directly, idle_requests, spread
 from headrace.rtl.interfaces.description import Interface, InterfaceKind, Top
 from headrace.rtl.interfaces.shell import Shell, Stage, index_bits
@@ -25,10 +26,10 @@ def wrap(
     top: Top,
     board: Board,
     memories: Sequence[tuple[GlobalMemory, str]],
-    most_reads: Mapping[str, int],
+    links: Sequence[MemoryLink],
     text: bytes,
 ) -> Shell:
-    """`memories` has each with the port that uses it, if any. `most_reads` has those that a port can have open."""
+    """`memories` has each with the port that uses it, if any."""
     module = Module(NAME, f"{top.name} on a board.", CLOCKING)
     shell = Shell(module, top.style, Bus.AVALON)
     shell.interface("clock_reset2x", InterfaceKind.CLOCK).input("clk")
@@ -38,7 +39,8 @@ def wrap(
         for bank in () if port else memory.banks:
             connect_directly(shell, memory, bank, idle_requests(memory))
         if port:
-            replies, waits = spread(shell, memory, design.requests(port), most_reads[port])
+            reads = [link.outstanding for link in links if link.port.name == port and not link.writes]
+            replies, waits = spread(shell, memory, design.requests(port), reads)
             design.give(port, {each.name: getattr(replies, each.name) for each in fields(Replies)})
             stages += waits
     for channel in board.channels or ():

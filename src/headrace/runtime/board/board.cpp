@@ -16,7 +16,7 @@
 namespace headrace::board {
 namespace {
 
-constexpr uint32_t kStill = 1, kBarren = 2;
+constexpr uint32_t kStill = 1;  // the other bit of stillness says only that no word has passed
 // A word that a kernel wrote before it returned may lie behind a full mailbox, but not behind more than this many.
 constexpr unsigned kDrainsAtReturn = 4;
 // Running kernels and the host see each other's stores this often, or else take at most this share of the link for it.
@@ -72,6 +72,8 @@ class Board final : public Device, Keeper {
     guarded([&] { return mirrors_->touch(first, end), true; });
     was_touched_ = true;
   }
+
+  const char *name() const override { return design_.site.board; }
 
   void forget(const hr_allocation &freed) override {
     if (mirrors_) mirrors_->forget(freed);
@@ -207,8 +209,7 @@ class Board final : public Device, Keeper {
     const bool has_return = std::any_of(callers_.begin(), callers_.end(), [](Caller &each) { return each.finishes; });
     const bool drained = drain(has_return ? kDrainsAtReturn : 1), fed = feed();
     if (std::exchange(was_touched_, false)) send_changes(), stillness = 0;
-    const bool is_stuck =
-        !drained && !fed && (stillness & kStill || (stillness & kBarren && Signs(design_, *shell_).only_polls()));
+    const bool is_stuck = !drained && !fed && has_stopped(stillness);
     for (Caller &caller : callers_)
       if (std::exchange(caller.finishes, 0)) collect(caller);
     const bool shared = share(drained && !has_return, is_stuck);
@@ -216,6 +217,12 @@ class Board final : public Device, Keeper {
     shell_->flush();
     if (most_cycles_ != UINT64_MAX && is_running() && cycles_run() > most_cycles_) stop();
     return has_return || shared || started || !is_stuck;
+  }
+
+  bool has_stopped(uint32_t stillness) {
+    if (!stillness) return false;
+    const Signs signs(design_, *shell_);
+    return !signs.awaits_outside() && (stillness & kStill || signs.only_polls());
   }
 
   bool drain(unsigned rounds) {
@@ -249,10 +256,10 @@ class Board final : public Device, Keeper {
   // coming, this takes half of the link at most. Returns whether the host got any.
   bool share(bool expects_more, bool is_stuck) {
     const double since = now() - shared_at_;
-    const bool has_words = mailboxes_->holds_words(), has_stopped = is_stuck && !was_stuck_;
+    const bool has_words = mailboxes_->holds_words(), is_newly_stuck = is_stuck && !was_stuck_;
     was_stuck_ = is_stuck;
     const bool is_due = since > std::max(kSecondsBetweenSharing, sharing_took_ / kShareOfLink);
-    if (!(is_due || has_stopped || (has_words && (!expects_more || since > sharing_took_)))) return false;
+    if (!(is_due || is_newly_stuck || (has_words && (!expects_more || since > sharing_took_)))) return false;
     const double start = now();
     send_changes();
     for (Caller &caller : callers_)

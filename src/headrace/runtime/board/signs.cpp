@@ -24,6 +24,10 @@ bool Signs::only_polls() const {
   return std::includes(polling.begin(), polling.end(), moving.begin(), moving.end());
 }
 
+bool Signs::awaits_outside() const {
+  return std::any_of(shown_.begin(), shown_.end(), [](const SignTable *sign) { return sign->is_on_pins; });
+}
+
 std::vector<Blocked> Signs::blocked() const {
   std::vector<Blocked> found;
   for (const SignTable *sign : shown_) {

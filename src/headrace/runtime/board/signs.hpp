@@ -12,6 +12,7 @@ class Signs {
 
   // Whether every process that has moved since a word last passed has also failed a non-blocking operation.
   bool only_polls() const;
+  bool awaits_outside() const;
   std::vector<Blocked> blocked() const;
   // As lines of text.
   std::string whereabouts() const;

@@ -60,6 +60,7 @@ struct SignTable {
   const char *peer;
   bool at_edge;
   int blocked_kind;  // a Blocked::Kind
+  bool is_on_pins;   // of an I/O channel, where a word may come or go at any time
 };
 
 struct CounterTable {

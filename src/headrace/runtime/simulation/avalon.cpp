@@ -1,5 +1,6 @@
 // Avalon-MM: the memory behind a host, and the host of an agent.
 #include "agent_host.hpp"
+#include "banks.hpp"
 #include "memory_agent.hpp"
 #include "protocol.hpp"
 
@@ -11,7 +12,7 @@ class AvalonMemory final : public MemoryAgent::Protocol, Rules {
   AvalonMemory(Bench &bench, MemoryAgent &agent) : Rules(bench, agent.table.host.name), agent_(agent) {}
 
   void drive() override {
-    waiting_ = waitrequest_ && (waits_.now() || bench_.cycle < free_from_);
+    waiting_ = waitrequest_ && (waits_.now() || bench_.cycle < free_from_ || !banks_.has_room());
     bench_.set(waitrequest_, waiting_);
     bool answers = !answers_.empty() && answers_.front().due <= bench_.cycle && !(readdatavalid_ && delays_.now());
     bench_.set(readdatavalid_, answers);
@@ -25,7 +26,7 @@ class AvalonMemory final : public MemoryAgent::Protocol, Rules {
     require(!reads || !(writes || write_beats_left_), "a read came during a write");
     if (reads) take_read();
     if (writes) take_write();
-    return !answers_.empty();
+    return !answers_.empty() || !banks_.has_room();
   }
 
   void reset() override {
@@ -48,9 +49,11 @@ class AvalonMemory final : public MemoryAgent::Protocol, Rules {
   }
 
   void take_read() {
-    uint64_t beats = burst_beats(), first_due = bench_.cycle + std::max(agent_.table.latency, 1u);
+    uint64_t beats = burst_beats(), latency = std::max(agent_.table.latency, 1u);
     for (uint64_t beat = 0; beat < beats; beat++) {
-      answers_.push_back({first_due + beat, agent_.take_read(bench_.get(address_) + beat * agent_.table.data_bytes)});
+      const uint64_t address = bench_.get(address_) + beat * agent_.table.data_bytes;
+      const uint64_t served = std::max(banks_.serve(address, false), bench_.cycle + beat);
+      answers_.push_back({served + latency, agent_.take_read(address)});
     }
     free_from_ = bench_.cycle + beats;
     agent_.reads.bursts++;
@@ -62,6 +65,7 @@ class AvalonMemory final : public MemoryAgent::Protocol, Rules {
       write_address_ = bench_.get(address_);
       agent_.writes.bursts++;
     }
+    banks_.serve(write_address_, true);
     agent_.commit(agent_.take_write(write_address_, writedata_, byteenable_));
     write_address_ += agent_.table.data_bytes;
     write_beats_left_--;
@@ -75,6 +79,7 @@ class AvalonMemory final : public MemoryAgent::Protocol, Rules {
   Offer read_{bench_, bus_, "read", {"address", "burstcount", "byteenable"}};
   Offer write_{bench_, bus_, "write", {"address", "burstcount", "byteenable", "writedata"}};
   Stalls waits_ = bench_.new_stalls(), delays_ = bench_.new_stalls();
+  Banks banks_{bench_, agent_.table};
   std::deque<Answer> answers_;
   uint64_t free_from_ = 0;  // the cycle after the last read burst's beats
   uint64_t write_address_ = 0, write_beats_left_ = 0;

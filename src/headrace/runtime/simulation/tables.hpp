@@ -177,6 +177,13 @@ class Model {
   ~Model() = default;
 };
 
+// The board's default memory, and the ports that lead to it.
+struct BankShape {
+  List<const char *> ports;
+  unsigned count, word_bytes;
+  uint64_t page_bytes;
+};
+
 struct Design {
   const char *name;
   bool any_memory;  // whether kernels may touch memory that the runtime does not know
@@ -184,6 +191,7 @@ struct Design {
   const char *profile_copy;  // written only if its folder exists
   const char *waveform;
   bool for_hardware;
+  BankShape banks;
   Model *(*create)(const Design &);
   Description tables;
 };

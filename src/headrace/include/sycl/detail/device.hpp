@@ -64,7 +64,9 @@ HEADRACE_INFO(profile, std::string, "EMBEDDED_PROFILE")
 
 namespace device {
 using platform::profile, platform::vendor, platform::version;
-HEADRACE_INFO(name, std::string, hr_simulating() ? "Headrace RTL simulator" : "Headrace FPGA emulator")
+HEADRACE_INFO(name, std::string,
+              hr_board_name() ? std::string("Headrace FPGA board ") + hr_board_name()
+                              : hr_simulating() ? "Headrace RTL simulator" : "Headrace FPGA emulator")
 HEADRACE_INFO(driver_version, std::string, version::answer())
 HEADRACE_INFO(device_type, info::device_type, info::device_type::accelerator)
 HEADRACE_INFO(vendor_id, uint32_t, 0)
