@@ -42,6 +42,10 @@ def test_a_sycl_host_runs_through_the_mmd(program, seed):
     assert (done.stdout, done.stderr) == ("done\n", "")
 
 
+def test_a_reset_restores_a_global_in_ram_for_the_next_host(program):
+    assert "restores 'seen' after a reset" in (program.parent / "host.prj/reports/report.json").read_text()
+
+
 def test_a_missing_board_is_an_exception_or_else_ends_the_program(program):
     caught = succeed(program.parent, program, "catches", HEADRACE_BOARD="acl0").stdout
     assert "caught: no four_banks board was found" in caught and "libtest_mmd.so" in caught
