@@ -16,10 +16,10 @@ _SIMULATED_ADDRESS_BITS = 26
 
 
 class Lane(NamedTuple):
-    """It has every `count`th page of the memory."""
+    """It has one page in each `among` of the memory."""
 
     number: int
-    count: int
+    among: int
     page_bytes: int
 
 
@@ -71,7 +71,7 @@ def avalon_port(soc: Any, name: str, lane: Lane, halted: Any, yields: Any) -> tu
     """
     port = soc.sdram.crossbar.get_port()
     low_bits, burst_bits = (port.data_width // 8).bit_length() - 1, LONGEST_BURST.bit_length()
-    lane_bits, page_bits = lane.count.bit_length() - 1, lane.page_bytes.bit_length() - 1 - low_bits
+    lane_bits, page_bits = lane.among.bit_length() - 1, lane.page_bytes.bit_length() - 1 - low_bits
     word = Signal(port.address_width - lane_bits, name=f"{name}_word")
     widths = {"read": 1, "write": 1, "address": low_bits + len(word), "burstcount": burst_bits}
     widths |= {"writedata": port.data_width, "byteenable": port.data_width // 8}
