@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from headrace.analysis.cache_groups import cache_groups
+from headrace.analysis.ranges import ranges_of
 from headrace.explore.build import build_with
 from headrace.explore.chooser import LoopShapes
 from headrace.explore.nests import Nests
@@ -17,9 +19,11 @@ from headrace.ir.identity import ArrayId, LoopId, array_id
 from headrace.ir.nodes import Op, walk
 from headrace.ir.region import Region, inner_loops
 from headrace.passes.memory.registers import may_be_registers
+from headrace.passes.memory.versions import testable_footprints
 from headrace.plan.choices import (
     Claim,
     Detour,
+    Fallback,
     FetchAhead,
     Flatten,
     Fuse,
@@ -36,7 +40,7 @@ from headrace.plan.choices import (
 from headrace.plan.model import DesignPlan
 from headrace.targets.target import Target
 
-_MOST_UNROLLED_OPERATIONS, _MOST_REGISTER_WORDS, _MOST_BANKED_ACCESSES = 80, 16, 24
+_MOST_UNROLLED_OPERATIONS, _MOST_REGISTER_WORDS, _MOST_BANKED_ACCESSES, _MOST_CACHED_ACCESSES = 80, 16, 24, 24
 """So that the hardware stays quick to simulate."""
 
 
@@ -48,6 +52,16 @@ def random_plan(design: Design, target: Target, seed: int) -> DesignPlan:
 class _RandomChooser:
     def __init__(self, owner: str, rng: random.Random) -> None:
         self.owner, self.rng = owner, rng
+
+    def fallback(self, region: Region) -> Fallback | None:
+        is_possible = testable_footprints(region)
+        return self.rng.choice([None, *Fallback]) if is_possible else None
+
+    def caches(self, region: Region) -> Mapping[ArrayId, int]:
+        groups = (
+            each for each in cache_groups(region, ranges_of(region)) if len(each.accesses) <= _MOST_CACHED_ACCESSES
+        )
+        return {f"{self.owner}/{each.name}": self.rng.choice((2, 2, 4, 8, 64)) for each in groups if self._chance(0.7)}
 
     def unroll(self, region: Region) -> Mapping[LoopId, int]:
         free = (loop for loop in region.loops() if not (loop.hints.calls or loop.asked.unroll or loop.asked.ii))
@@ -118,6 +132,7 @@ class _RandomChooser:
     def _rewrites(self, nests: Nests, nest: Region) -> LoopRewrites:
         loads = [node.access.site for node in walk(nest.body) if node.op is Op.LOAD]
         changes = [
+            {"detour": True},
             {"regroup": True},
             {"merge_stores": True},
             {"partial_sums": self.rng.randint(2, 5)},

@@ -31,7 +31,9 @@ COMPONENTS = {
     "return s; }": "other_ii",
     f'component int rolled(int n) {{ int s = 0; _Pragma("unroll") {LOOP.format("n")} return s; }}': "unknown_trips",
     'component void add(int *a, int *c, int n) { _Pragma("unroll 8") for (int i = 0; i < n; i++) '
-    "c[i] = a[i] + 1; }": "slower_unrolled",
+    "c[i] = a[i] + 1; }": "",
+    'component void gather(int *a, int *c, int n) { _Pragma("unroll 8") for (int i = 0; i < n; i++) '
+    "c[i] = a[a[i]]; }": "slower_unrolled",
     f'component int kept(int n) {{ int s = 0; _Pragma("unroll 1") {LOOP.format(2)} return s; }}': "",
     f'component int fused(int n) {{ int s = 0, u = 1; _Pragma("loop_fuse") {{ {LOOP.format("n")} {SLOW} }} '
     "return s + u; }": "",

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from headrace import passes
+from headrace.analysis.cache_groups import cache_groups
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.exclusive import is_wide_shift
 from headrace.analysis.lanes import find_spacing
@@ -53,9 +54,12 @@ from headrace.passes.loops import (
     unroll,
 )
 from headrace.passes.memory import (
+    atomics,
     banks,
+    caches,
     columns,
     delay_lines,
+    demands,
     forward,
     handover,
     hoist_loads,
@@ -72,12 +76,15 @@ from headrace.passes.memory import (
     rows,
     same_word,
     sink_stores,
+    steady_loads,
+    versions,
     wide_pipes,
     word_motion,
     words,
     write_ports,
 )
 from headrace.passes.ndrange import lower_work_items
+from headrace.passes.rewrite import simplified
 from headrace.passes.tidy import tidy
 from headrace.targets.timing import DELAYS
 
@@ -152,6 +159,15 @@ def pack_products(region, _):
     return tidy(packed_products.pack_products(region, loop, packed_products.product_pairs(loop, (), 25, 18)))
 
 
+def add_caches(region, _):
+    return caches.add_caches(region, [(group, 8) for group in cache_groups(region, Ranges(region.body))])
+
+
+def add_version(region, _):
+    plain = simplified(region)
+    return tidy(versions.add_version(plain, versions.testable_footprints(plain), pipelines_fallback=True))
+
+
 def number_work_items(design):
     lower_work_items(design)
     on_process(lambda region, _: tidy(region))(design)
@@ -197,6 +213,13 @@ PASSES = {
     "banks": on_process(lambda region, _: banks.split_into_banks(region, every_array(region, [0]))),
     "parities": on_process(lambda region, _: tidy(banks.split_by_parity(region, every_array(region, [0, 1])))),
     "columns": on_process(lambda region, _: tidy(columns.split_by_remainder(region, every_array(region, 3)))),
+    "atomics": atomics.share_atomics,
+    "caches": on_process(add_caches),
+    "demands": on_process(lambda region, _: demands.note_demands(simplified(region))),
+    "steady_loads": on_process(
+        lambda region, _: tidy(steady_loads.watch_bounds(steady_loads.hoist_steady_loads(region)))
+    ),
+    "versions": on_process(add_version),
     "hoist_loads": on_process(lambda region, _: hoist_loads.hoist_loads(region)),
     "same_word": on_process(lambda region, _: tidy(same_word.merge_same_word(region))),
     "sink_stores": on_process(lambda region, _: tidy(sink_stores.sink_stores(region))),

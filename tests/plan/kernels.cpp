@@ -1,5 +1,6 @@
 // One component for each decision that the planner makes.
 #include "HLS/hls.h"
+#include "HLS/lsu.h"
 
 #include <stdint.h>
 
@@ -25,6 +26,10 @@ component void four_back(Far<int, 1> &z, int n) {
 
 component void twenty_back(Far<int, 1> &z, int n) {
   for (int i = 20; i < n; i++) z[i] += z[i - 20];
+}
+
+component void twenty_back_uncached(Far<int, 1> &z, int n) {
+  for (int i = 20; i < n; i++) z[i] += ihc::lsu<ihc::style<ihc::BURST_COALESCED>>::load(&z[i - 20]);
 }
 
 component uint32_t short_call(uint32_t x) {

@@ -115,7 +115,7 @@ def test_unrolled_loads_become_one(plan):
     ("name", "kind", "words"),
     [
         ("strict_sum", LimitKind.RECURRENCE, "'total'"),
-        ("twenty_back", LimitKind.MEMORY_DEPENDENCE, "20 iterations earlier"),
+        ("twenty_back_uncached", LimitKind.MEMORY_DEPENDENCE, "20 iterations earlier"),
         ("two_words", LimitKind.PIPE, "'in'"),
         ("scattered", LimitKind.PORT, "3 stores share 2 ports of 'table'"),
         ("spaced", LimitKind.REQUEST, "asks"),

@@ -18,7 +18,7 @@ component void ports(ihc::stream_in<unsigned> &in, ihc::stream_out<int> &out) {
   }
 }
 component void bounded(int *RESTRICT in, int *RESTRICT out, int *RESTRICT count, int by) {
-  for (int i = 0; i < *count; i++) out[i] = in[i] / by;
+  for (int i = 0; i < count[i & 1]; i++) out[i] = in[i] / by;
 }
 component void prefix(Words &data, int n, int by) {
   for (int i = 1; i < n; i++) data[i] = data[i - 1] / by;

@@ -25,15 +25,20 @@ SHAPES = [
 # (BYTES, ALIGN, START, STRIDE) on lines of 16 bytes
 STREAMS = [(4, 4, 0, 4), (4, 1, 1, 4), (3, 1, 0, 3), (12, 4, 0, 12), (16, 1, 5, 16), (4, 4, 8, 48), (4, 1, 3, 32)]
 COUNT = 200
+LOAD_UNITS = ("load_unit", "word_unit", "gather_unit")
 
 
 def sources(block):
-    return [files("headrace.rtl") / "blocks" / f"{name}.v" for name in sorted({block, "fifo"})]
+    return [
+        files("headrace.rtl") / "blocks" / f"{name}.v"
+        for name in sorted({block, "fifo", *["picker"] * (block in LOAD_UNITS)})
+    ]
 
 
 def simulate(folder, block, **parameters):
     options = [f"-Pbench.{name}={value}" for name, value in parameters.items()]
-    output = run_icarus(folder, [*sources(block), BENCHES / f"{block}_bench.v"], "-g2012", f"-I{BENCHES}", *options)
+    bench = BENCHES / f"{'load_unit' if block in LOAD_UNITS else block}_bench.v"
+    output = run_icarus(folder, [*sources(block), bench], f"-D{block.upper()}", "-g2012", f"-I{BENCHES}", *options)
     return {name: int(value) for name, value in (figure.split("=") for figure in output.splitlines()[0].split())}
 
 
@@ -92,6 +97,22 @@ def test_load_unit_asks_only_for_lines_with_enabled_bytes(tmp_path, shape):
     parameters = dict(zip(SHAPE, shape, strict=True)) | {"PARTIAL": 1}
     lint("load_unit", **parameters)
     assert simulate(tmp_path, "load_unit", **parameters)["lines"] > 0
+
+
+@pytest.mark.parametrize("shape", [(64, 64, 4, 4), (12, 8, 1, 1), (9, 16, 2, 2)])
+@pytest.mark.parametrize("block", LOAD_UNITS[1:])
+def test_units_of_single_words_under_stalls(tmp_path, block, shape):
+    """The count of lines wraps many times."""
+    sizes = {"REQUESTS": 20} | ({"LINES": 32, "LATE": 1, "NUMBER_BITS": 6} if block == "gather_unit" else {})
+    lint(block, **dict(zip(SHAPE[:3], shape, strict=False)), **sizes)
+    assert simulate(tmp_path, block, LATENCY=2, **dict(zip(SHAPE, shape, strict=True)), **sizes)["lines"] > 64
+
+
+@pytest.mark.parametrize(("block", "latency", "lines"), [("word_unit", 105, COUNT), ("gather_unit", 106, 16)])
+def test_units_of_single_words_take_one_a_cycle(tmp_path, block, latency, lines):
+    """The addresses go round 16 lines."""
+    parameters = stream(4, 4, 0, 48)[0] | {"ADDRESS_BITS": 8, "REQUESTS": 108, "LINES": 256}
+    assert simulate(tmp_path, block, LATENCY=100, **parameters) == {"latency": latency, "bubbles": 0, "lines": lines}
 
 
 def test_load_unit_can_be_told_to_reuse_nothing(tmp_path):

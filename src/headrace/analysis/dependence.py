@@ -120,7 +120,7 @@ class Dependences:
         found = self._proved(loop, earlier, later)
         if found is None or found.distance >= min(FAR, self.ranges.most_trips.get(loop, FAR)):
             return Apart.PROVED
-        for promise in () if is_private(earlier, loop) else loop.asked.ivdep:
+        for promise in () if is_private(earlier, loop) or earlier.access.atomic else loop.asked.ivdep:
             if all(_covers(promise, access.access, loop) for access in (earlier, later)):
                 if not promise.safelen:
                     unstated = Apart.WORK_ITEMS if promise.of_work_items else Apart.PROVED
@@ -160,7 +160,9 @@ class Dependences:
         return (low - extent(a)) >> offset.bits != (high + extent(b) - 1) >> offset.bits
 
     def never_meet(self, a: Node, b: Node, trust_restrict: bool = True) -> bool:
-        if a.access.space is not b.access.space or (trust_restrict and promised_apart(a.access, b.access)):
+        if a.access.space is not b.access.space or a.access.untested != b.access.untested:
+            return True
+        if trust_restrict and promised_apart(a.access, b.access):
             return True
         return extent(a) == extent(b) == 1 and disjoint(self.ranges[a.args[0]], self.ranges[b.args[0]])
 

@@ -84,6 +84,8 @@ _FLAGS: list[Flag[KernelOptions]] = [
     Flag("-bus", Form.VALUE, compiler.set_bus, "the top level's bus: avalon (the default), axi or wishbone"),
     Flag("-budget", Form.VALUE, compiler.set_budget, compiler.BUDGET_HELP),
     Flag("-choices", Form.VALUE, compiler.set_choices, "build as this reports/choices.json says, with no search"),
+    Flag("-const-cache-bytes", Form.VALUE, compiler.cache_size("constant"), "the cache of each __constant pointer"),
+    Flag("-opt-arg", Form.VALUE, compiler.set_optimiser_argument, "-nocaching: only the caches that are asked for"),
     Flag("-seed", Form.VALUE, compiler.set_seed, "the seed of Quartus's fitter"),
     Flag("-ffp-reassociate -fp-relaxed", Form.TOGGLE, toggling("reassociate"), "let hardware reorder float arithmetic"),
     Flag("-cl-fast-relaxed-math -cl-unsafe-math-optimizations", Form.SWITCH, _relax_maths),
@@ -110,7 +112,7 @@ _FLAGS: list[Flag[KernelOptions]] = [
         nothing,
     ),
     Flag(
-        "-opt-arg -const-cache-bytes -num-reorder -bsp-flow -parallel -util",
+        "-num-reorder -bsp-flow -parallel -util",
         Form.VALUE,
         without_effect(),
     ),

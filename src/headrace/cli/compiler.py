@@ -139,6 +139,22 @@ def set_bus(options: Options, spelling: str, value: str) -> None:
     options.bus = Bus(choose(spelling, value, list(Bus)))
 
 
+def cache_size(kind: str) -> Action[Options]:
+    def action(options: Options, spelling: str, value: str) -> None:
+        if not value.isdecimal() or len(value) > 9:
+            raise CompileError(NOWHERE, f"{spelling} takes a number of bytes below a billion, not '{value}'")
+        setattr(options.caches, kind, int(value))
+
+    return action
+
+
+def set_optimiser_argument(options: Options, spelling: str, value: str) -> None:
+    if value.strip() == "-nocaching":
+        options.caches.are_allowed = False
+    else:
+        without_effect()(options, spelling, value)
+
+
 def set_seed(options: Options, spelling: str, value: str) -> None:
     if not value.isdecimal():
         raise CompileError(NOWHERE, f"{spelling} takes a whole number, not '{value}'")

@@ -66,6 +66,8 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-Xsprofile", Form.OPTIONAL, compiler.set_counters, "count iterations and stalls in the hardware"),
     Flag("-Xsdaz", Form.TOGGLE, toggling("flush_subnormals"), "treat subnormal numbers as zero"),
     Flag("-Xsrounding", Form.VALUE, compiler.set_rounding, "ieee (the default) or faithful"),
+    Flag("-Xsread-only-cache-size", Form.VALUE, compiler.cache_size("read_only"), "for each pointer that is only read"),
+    Flag("-Xsopt-arg", Form.VALUE, compiler.set_optimiser_argument, "-nocaching: only the caches that are asked for"),
     Flag("-Xsseed", Form.VALUE, compiler.set_seed, "the seed of Quartus's fitter"),
     Flag("-Xsbus", Form.VALUE, compiler.set_bus),
     Flag("-Xsbudget", Form.VALUE, compiler.set_budget),
@@ -74,7 +76,7 @@ _FLAGS: list[Flag[Options]] = [
     Flag("-reuse-exe", Form.VALUE, setting("reuse_hardware"), "keep the hardware if only host code has changed"),
     Flag(
         "-Xsparallel -Xshyper-optimized-handshaking -Xsoptimize -Xsbsp-flow "
-        "-Xsread-only-cache-size -Xssfc-exit-fifo-type -Xsnum-reorder -Xsuse-2xclock -Xsopt-arg "
+        "-Xssfc-exit-fifo-type -Xsnum-reorder -Xsuse-2xclock "
         "-Xsglobal-ring -Xsforce-single-store-ring -Xsauto-pipeline -Xsfast-compile -Xshigh-effort "
         "-Xstiming-failure-mode "
         "-Xsno-accessor-aliasing -Xsdont-error-if-large-area-est -Xsno-hardware-kernel-invocation-queue",

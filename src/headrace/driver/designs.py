@@ -21,6 +21,8 @@ from headrace.ir.nodes import Op, walk
 from headrace.ir.printer import print_design
 from headrace.ir.verifier import verify
 from headrace.passes.loops.unroll import decline_slow_unrolls
+from headrace.passes.memory.atomics import share_atomics
+from headrace.passes.memory.caches import request_caches
 from headrace.passes.memory.handover import mark_handovers
 from headrace.passes.memory.wide_pipes import widen_pipes
 from headrace.passes.ndrange import lower_work_items
@@ -95,6 +97,7 @@ def _import(
             design.functions |= load_operators(missing, variant, cached)
     if options.supposing:
         options.supposing(design)
+    request_caches(design, options.caches)
     lower_work_items(design)
     dialect.fit_ports(design)
     dialect.fit_statics(design)
@@ -102,6 +105,7 @@ def _import(
     widen_pipes(design)
     decline_slow_unrolls(design)
     mark_handovers(design)
+    share_atomics(design)
     buffer_outputs(design)
     verify(design)
     return design

@@ -18,6 +18,7 @@ from headrace.targets.board_model import Board
 from headrace.targets.boards import find_sycl_board
 from headrace.targets.budget import Budget, parse_budget
 from headrace.targets.buses import Bus
+from headrace.targets.caches import CacheSizes
 from headrace.targets.devices import family_named, find_target
 from headrace.targets.dsp import DspMode
 from headrace.targets.target import Target
@@ -80,6 +81,7 @@ class Options:
     clock: str | None = None
     budget: str = ""
     """As a flag spelt it. If none did, HEADRACE_BUDGET counts."""
+    caches: CacheSizes = field(default_factory=CacheSizes)
     reassociate: bool = False
     fast_floats: bool | None = None
     """`-fp-model=fast`. None if no flag says, which leaves it to the dialect."""

@@ -4,18 +4,29 @@ from collections.abc import Mapping, Sequence
 
 from headrace.analysis.short_loops import unroll_factors
 from headrace.explore.moves.banks import bank_bits, parity_bits
+from headrace.explore.moves.caches import cache_lines, chosen_fallback
 from headrace.explore.moves.registers import small_arrays
 from headrace.explore.moves.rows import column_counts, row_starts
 from headrace.explore.objective import Cost, Guess, Objective
 from headrace.ir.identity import ArrayId, LoopId, array_id
 from headrace.ir.region import Region
+from headrace.plan.choices import Fallback
 from headrace.targets.area import RESOURCES, Area
+from headrace.targets.parts import available
 from headrace.targets.target import Target
 
 
 class ArraySearch:
     def __init__(self, owner: str, target: Target) -> None:
         self.owner, self.objective, self.resources = owner, Objective(target.period_ns), RESOURCES[target.family]
+        self.block_rams = (target.budget.of(available(target)) if target.budget else available(target)).block_rams
+
+    def fallback(self, region: Region) -> Fallback | None:
+        return chosen_fallback(region)
+
+    def caches(self, region: Region) -> Mapping[ArrayId, int]:
+        chosen = cache_lines(region, self.resources, self.block_rams / 4)
+        return {f"{self.owner}/{name}": lines for name, lines in chosen.items()}
 
     def unroll(self, region: Region) -> Mapping[LoopId, int]:
         return {loop.hints.id: factor for loop, factor in unroll_factors(region).items()}

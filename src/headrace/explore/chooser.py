@@ -8,7 +8,7 @@ from headrace.explore.nests import Nests
 from headrace.explore.schedules import Schedules
 from headrace.ir.identity import ArrayId, LoopId
 from headrace.ir.region import Region
-from headrace.plan.choices import LoopRewrites, Misfit, PipelineChoice, ProcessChoices
+from headrace.plan.choices import Fallback, LoopRewrites, Misfit, PipelineChoice, ProcessChoices
 
 
 class LoopShapes(NamedTuple):
@@ -18,6 +18,10 @@ class LoopShapes(NamedTuple):
 
 class ArrayChooser(Protocol):
     """What is asked while a process or an operator is optimised. Directives are honoured without asking."""
+
+    def fallback(self, region: Region) -> Fallback | None: ...
+
+    def caches(self, region: Region) -> Mapping[ArrayId, int]: ...
 
     def unroll(self, region: Region) -> Mapping[LoopId, int]: ...
 
@@ -47,6 +51,12 @@ class Chooser(ArrayChooser, Protocol):
 @dataclass(frozen=True)
 class Pinned:
     choices: ProcessChoices
+
+    def fallback(self, region: Region) -> Fallback | None:
+        return self.choices.fallback
+
+    def caches(self, region: Region) -> Mapping[ArrayId, int]:
+        return self.choices.caches
 
     def unroll(self, region: Region) -> Mapping[LoopId, int]:
         return self.choices.unroll

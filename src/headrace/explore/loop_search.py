@@ -18,6 +18,7 @@ from headrace.faults import optional
 from headrace.ir.accesses import is_off_chip, memory_accesses
 from headrace.ir.operands import SMALL_ADDERS
 from headrace.ir.region import Region, exports_of
+from headrace.passes.loops.detour import seldom_loads
 from headrace.passes.loops.regroup import may_regroup
 from headrace.passes.loops.small_adders import unhurried_sums
 from headrace.passes.memory.late_checks import assume_apart
@@ -25,6 +26,9 @@ from headrace.plan.choices import LoopRewrites, Misfit
 from headrace.plan.model import LimitKind, Pipeline
 from headrace.schedule.pipeline import plan_pipeline
 from headrace.schedule.sequence import plan_sequence
+
+_RESTART_CYCLES = 3
+"""The states of a loop that only starts its inner one again."""
 
 
 @dataclass
@@ -39,7 +43,8 @@ class Trial:
 
     @cached_property
     def cost(self) -> Cost:
-        return self.pricing.pipeline(self.plan, self.trips)
+        is_restarted = len(self.attempt.nest.loops()) > 1
+        return self.pricing.pipeline(self.plan, self.trips) + Cost(Guess.known(_RESTART_CYCLES * is_restarted))
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,12 @@ class LoopSearch:
         if best.plan.ii > 1:
             with optional("letting loads pass stores", self.warnings):
                 best = self._checked_late(nest, best)
+        if best.plan.ii > 1 and seldom_loads(loop_of(nest)):
+            with optional("leaving a pipeline for a load", self.warnings), suppress(Misfit):
+                fast = self.best(self.nests.detoured(nest)[1], trips)
+                detoured = self._try(nest, replace(fast.pipeline.attempt.rewrites, detour=True), trips)
+                if not fast.as_sequence and self.objective.prefers(detoured.cost, best.cost):
+                    return BestLoop(detoured, fast.recurrence, None)
         forced = best.plan if best.attempt.rewrites.accumulate else plain.plan
         recurrence = forced.ii if forced.limit.kind is LimitKind.RECURRENCE or forced.limit.certain else 1
         sequence = self._as_sequence(nest, best)

@@ -15,7 +15,7 @@ from headrace.explore.moves.nests import (
 from headrace.explore.nests import Rewritten, loop_of, nest_of
 from headrace.explore.objective import Cost, Guess
 from headrace.explore.pricing import store_delay
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import has_unit, is_off_chip
 from headrace.ir.nodes import Loop
 from headrace.ir.region import Region, inner_loops
 from headrace.plan.choices import (
@@ -92,8 +92,16 @@ class Merges:
                 if plan.ii > 1 or merge.cost.period_ns > self.objective.period_ns:
                     yield from self.tried(structs.replace(way, fetch_ahead=True), trips * runs)
                 if plan.limit.kind is LimitKind.EXIT_TEST or merge.best.pipeline.attempt.rewrites.speculate:
-                    for more in range(max(1, plan.ii - 1), plan.ii + 1) if 1 < plan.ii < SHORT_WAIT else ():
-                        yield from self.tried(structs.replace(way, pause=more), trips * (runs + (more + 1)))
+                    yield from self._pausing(way, plan.ii, trips, runs) if 1 < plan.ii < SHORT_WAIT else ()
+
+    def _pausing(self, way: Flatten, ii: int, trips: Guess, runs: Guess) -> Iterator[Merge]:
+        """A bound in global memory may need a cycle or two more, for the guard before its load."""
+        is_guarded = any(map(is_off_chip, self.nests[way.loop].body))
+        for more in range(max(1, ii - 1), ii + 1 + 2 * is_guarded):
+            for merge in self.tried(structs.replace(way, pause=more), trips * (runs + (more + 1))):
+                yield merge
+                if merge.best.pipeline.plan.ii == 1 and not merge.best.pipeline.attempt.rewrites.check_late:
+                    return
 
     def tried(self, rewrite: NestRewrite, trips: Guess) -> Iterator[Merge]:
         merged = self.if_allowed(rewrite)
@@ -133,9 +141,9 @@ def side_by_side(first: Guess, second: Guess) -> Guess:
 def _loses_promise(nest: Region, merged: Pipeline) -> bool:
     """Whether the pipeline guards accesses to global memory that an inner loop's `ivdep` had kept apart."""
     promised = [
-        {node.access.site for node in loop.body if is_off_chip(node)}
+        {node.access.site for node in loop.body if has_unit(node)}
         for loop in inner_loops(loop_of(nest))
         if loop.asked.ivdep or loop.hints.work_items
     ]
-    guarded = (each for each in merged.hazards if is_off_chip(each.earlier) and is_off_chip(each.later))
+    guarded = (each for each in merged.hazards if has_unit(each.earlier) and has_unit(each.later))
     return any({each.earlier.access.site, each.later.access.site} <= sites for each in guarded for sites in promised)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.exclusive import Case, is_wide_shift
 from headrace.analysis.lanes import Spacing, find_spacing
@@ -20,7 +22,7 @@ from headrace.passes.logic.narrow import narrow
 from headrace.passes.logic.packed_products import Pair, pack_products, product_pairs
 from headrace.passes.loops.accumulate import accumulate
 from headrace.passes.loops.claims import claimed_word, take_claims
-from headrace.passes.loops.detour import take_detours
+from headrace.passes.loops.detour import detour_for_loads, seldom_loads, take_detours
 from headrace.passes.loops.fission import split_nest
 from headrace.passes.loops.flatten import flatten
 from headrace.passes.loops.fuse import can_fuse, fuse
@@ -132,7 +134,7 @@ class Nests:
                 new = flatten(self._ready_to_merge(new))
             case Claim():
                 if not (store := claimed_word(old) if _may_take_turns(loop, rewrite.lanes) else None):
-                    raise _misfit(loop, "does not write just one word of a RAM in each iteration")
+                    raise _misfit(loop, "does not write just one word of a RAM or a cache in each iteration")
                 new = take_claims(old, store, rewrite.lanes, rewrite.patience)
             case Overlap():
                 new = flatten(self._ready_to_merge(self.tidy(self._overlapped(old, rewrite.polls))))
@@ -173,6 +175,8 @@ class Nests:
         """`nest` is an innermost loop and its results. Raises Misfit if a rewrite would not be right."""
         source = loop_of(nest)
         _require(not inner_loops(source), source, "is not innermost")
+        if chosen.detour:
+            return self._with_detour(nest, chosen)
         if chosen.check_late:
             marked = assume_apart(nest, self.dependences(nest))
             if marked is None:
@@ -243,6 +247,18 @@ class Nests:
         if sum(node.op is Op.MUL for node in loop.body) < 2:
             return []
         return product_pairs(loop, set().union(*recurrences(loop)), delays.dsp_long_bits, delays.dsp_bits)
+
+    def detoured(self, nest: Region) -> tuple[Region, Region]:
+        """The loop that restarts an innermost one after each of its seldom loads, and the loop without them."""
+        _require(bool(seldom_loads(loop_of(nest))), loop_of(nest), "has no load that it seldom needs")
+        whole = self.tidy(detour_for_loads(nest))
+        _require(len(whole.loops()) == 2, loop_of(nest), "cannot leave its pipeline for a load")
+        self.ranges.include(whole.body)
+        return whole, nest_of(whole.loops()[1], loop_of(whole).body)
+
+    def _with_detour(self, nest: Region, chosen: LoopRewrites) -> Region:
+        whole, fast = self.detoured(nest)
+        return substitute(whole, fast, self.with_rewrites(fast, structs.replace(chosen, detour=False)))
 
     def finish(self, name: LoopId, chosen: LoopRewrites) -> None:
         """No rewrite of a nest may follow, since these rely on the loop being innermost."""

@@ -6,12 +6,15 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from headrace.analysis.cache_groups import cache_groups
+from headrace.analysis.ranges import ranges_of
 from headrace.diagnostics import Diagnostic, Location
 from headrace.explore.chooser import ArrayChooser
 from headrace.faults import is_strict, optional
-from headrace.ir.accesses import memory_accesses
+from headrace.ir.accesses import is_off_chip, memory_accesses
 from headrace.ir.design import Function, Memory
 from headrace.ir.identity import ArrayId, array_id
+from headrace.ir.nodes import walk
 from headrace.ir.region import Region
 from headrace.ir.verifier import verify_region
 from headrace.passes.logic.arithmetic import expand_division, expand_multiplication
@@ -21,8 +24,10 @@ from headrace.passes.logic.slow_logic import split_slow_logic
 from headrace.passes.loops.countdown import count_down
 from headrace.passes.loops.unroll import unroll
 from headrace.passes.memory.banks import split_by_parity, split_into_banks
+from headrace.passes.memory.caches import add_caches
 from headrace.passes.memory.columns import split_by_remainder
 from headrace.passes.memory.delay_lines import delay_lines_to_ram
+from headrace.passes.memory.demands import note_demands
 from headrace.passes.memory.hoist_loads import hoist_loads
 from headrace.passes.memory.join_words import join_words
 from headrace.passes.memory.merge_accesses import merge_accesses, split_to_lines
@@ -33,13 +38,17 @@ from headrace.passes.memory.reset import restore_on_reset
 from headrace.passes.memory.rows import split_into_rows
 from headrace.passes.memory.same_word import merge_same_word
 from headrace.passes.memory.sink_stores import sink_stores
+from headrace.passes.memory.steady_loads import hoist_steady_loads, watch_bounds
+from headrace.passes.memory.versions import add_version, testable_footprints
 from headrace.passes.memory.words import widen_words
+from headrace.passes.rewrite import simplified
 from headrace.passes.tidy import tidy
-from headrace.plan.choices import MOST_BANK_BITS, Misfit, ProcessChoices
+from headrace.plan.choices import MOST_BANK_BITS, Fallback, Misfit, ProcessChoices
 from headrace.resources.clocking import Clocking
 
 _Pass = Callable[[Region], Region]
 _T = TypeVar("_T")
+_WORDS_TO_REGISTERS = (sink_stores, hoist_loads, hoist_steady_loads, watch_bounds, merge_same_word)
 
 
 class Preparation:
@@ -54,11 +63,12 @@ class Preparation:
         delays, budget, if_it_works = clocking.delays, clocking.budget, self._if_it_works
         balanced = if_it_works("balancing", balance)
         rounds: list[list[_Pass]] = [
+            [if_it_works("testing pointers", self._versions)],
             [balanced, if_it_works("counting down", count_down)],
             [self._unroll],
             [widen_words, if_it_works("joining words", join_words)],
             [partial(self._registers, after_banking=False)],
-            [if_it_works("keeping words in registers", each) for each in (sink_stores, hoist_loads, merge_same_word)],
+            [if_it_works("keeping words in registers", each) for each in _WORDS_TO_REGISTERS],
             [if_it_works("banking", each) for each in (self._rows, self._columns, self._banks, self._parities)],
             [partial(self._registers, after_banking=True)],
             [if_it_works("moving shift registers to RAM", delay_lines_to_ram)],
@@ -67,8 +77,10 @@ class Preparation:
                 if_it_works("merging arrays", merge_arrays),
                 restore_on_reset,
                 if_it_works("narrowing arrays", narrow_memories),
+                if_it_works("caching", self._caches),
                 if_it_works("merging accesses", partial(merge_accesses, remarks=self.remarks)),
                 split_to_lines,
+                note_demands,
                 partial(expand_division, functions=functions),
             ],
             [
@@ -98,6 +110,27 @@ class Preparation:
             return region
 
         return attempt
+
+    def _versions(self, region: Region) -> Region:
+        plain = simplified(region) if any(map(is_off_chip, walk(region.body))) else region
+        if not (fallback := self.chooser.fallback(plain)):
+            return region
+        if not (footprints := testable_footprints(plain)):
+            raise Misfit(self.location, f"the calls of '{self.owner}' have no test for their pointers")
+        region = add_version(plain, footprints, fallback is Fallback.PIPELINES)
+        self.choices = replace(self.choices, fallback=fallback)
+        return region
+
+    def _caches(self, region: Region) -> Region:
+        if not (chosen := self.chooser.caches(region)):
+            return region
+        groups = {f"{self.owner}/{each.name}": each for each in cache_groups(region, ranges_of(region))}
+        for name, lines in chosen.items():
+            if name not in groups or lines & (lines - 1):
+                raise Misfit(self.location, f"'{name}' cannot have a cache of {lines} lines")
+        region = add_caches(region, [(groups[name], lines) for name, lines in chosen.items()])
+        self.choices = replace(self.choices, caches=dict(chosen))
+        return region
 
     def _unroll(self, region: Region) -> Region:
         chosen = self.chooser.unroll(region)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from headrace.analysis.induction import counter_tests, exact_trips
 from headrace.explore.objective import Cost, Guess
 from headrace.explore.schedules import late_addresses
-from headrace.ir.accesses import is_off_chip, is_ram_load
+from headrace.ir.accesses import has_unit, is_near_load, is_off_chip
 from headrace.ir.identity import SiteId
 from headrace.ir.nodes import EFFECT_OPS, PIPE_OPS, Loop, Node, Op, walk
-from headrace.ir.region import backward_slice, defined_in, inner_loops
+from headrace.ir.region import backward_slice, defined_in, inner_loops, sources_of
 from headrace.passes.loops.run_ahead import RunAhead
 from headrace.plan.model import LsuStyle, Pipeline, Sequence
 from headrace.resources.area import loop_area
@@ -19,6 +19,8 @@ from headrace.resources.timing import TimingModel
 from headrace.targets.area import RESOURCES, Area
 
 _UNKNOWN_TRIPS, _UNKNOWN_OUTER_TRIPS = Guess(4, 4096), Guess(32, 4096)
+_RAGGED_TRIPS = Guess(3, 8)
+"""Where a table gives each run its length, as for the rows of a sparse matrix, most are short."""
 _SEARCH_TRIPS = Guess.known(16)
 """A loop that only its data can end is usually short."""
 _LIKELY_COLLISION = 0.5
@@ -37,8 +39,17 @@ def trips_of(loop: Loop) -> Guess:
     if trips := exact_trips(loop):
         return Guess.known(trips)
     guess = (_UNKNOWN_OUTER_TRIPS if inner_loops(loop) else _UNKNOWN_TRIPS) if is_counted(loop) else _SEARCH_TRIPS
+    guess = _RAGGED_TRIPS if guess is not _SEARCH_TRIPS and _is_ragged(loop) else guess
     most = loop.hints.most_trips or guess.long
     return Guess(min(guess.short, most), min(guess.long, most))
+
+
+def _is_ragged(loop: Loop) -> bool:
+    """Whether its bounds come from a table in global memory, with an entry for each run."""
+    loads = [
+        node for node in sources_of(loop.repeat, past_effects=False) if is_off_chip(node) and node not in loop.body
+    ]
+    return any(each.op is Op.CARRIED for load in loads for each in sources_of(load.args[0], past_effects=False))
 
 
 def is_counted(loop: Loop) -> bool:
@@ -50,13 +61,22 @@ def is_counted(loop: Loop) -> bool:
 
 def longest_wait(loop: Loop) -> int:
     """For the slowest of the loop's own loads from global memory."""
-    return max((load_latency(n.access.port) for n in loop.body if n.op is Op.LOAD and is_off_chip(n)), default=0)
+    return max((load_latency(n.access.port) for n in loop.body if n.op is Op.LOAD and has_unit(n)), default=0)
 
 
 def store_delay(plan: Pipeline) -> int:
     """The longest that a load from a RAM may have to wait for a store that is already under way."""
     start = plan.schedule.start
-    return max((start[n.earlier] - start[n.later] for n in plan.hazards if is_ram_load(n.later)), default=0)
+    return max((start[n.earlier] - start[n.later] for n in plan.hazards if is_near_load(n.later)), default=0)
+
+
+def _lost_to_lanes(plan: Pipeline) -> float:
+    """Lanes lie in different rows, so their neighbouring accesses no longer share the words of a port."""
+    assert plan.loop
+    demands = [each.access.demand for each in plan.lsus if has_unit(each) and plan.loop.hints.lanes > 1]
+    inner = [each for each in demands if each and each.is_innermost]
+    alone, in_lanes = sum(each.alone for each in inner) / 100, sum(each.in_lanes for each in inner) / 100
+    return max(0.0, in_lanes - max(plan.ii, alone))
 
 
 class Pricing:
@@ -73,7 +93,7 @@ class Pricing:
     def pipeline(self, plan: Pipeline, trips: Guess, stalls: float = 0.0, is_final: bool = False) -> Cost:
         """Until a plan `is_final`, a later step can still give its comparisons the time that they need."""
         assert plan.loop
-        pace = plan.ii + self.stalls(plan) + stalls
+        pace = plan.ii + self.stalls(plan) + stalls + _lost_to_lanes(plan)
         if any(node.op is Op.LOAD and node.access.checked_late for node in plan.nodes):
             pace *= _WRONG_GUESSES
         compared = late_addresses(plan) if is_final else []
@@ -82,7 +102,7 @@ class Pricing:
         period = max([plan.schedule.longest_path, *paths]) + self.timing.delays.register
         unmet = _MISSED_II if plan.ii > (plan.loop.asked.ii or plan.ii) else 0
         area = loop_area(plan, self.timing) + _INTERLOCK * len(plan.hazards)
-        flush = STORE_UNIT_CYCLES * any(node.op is Op.STORE for node in plan.lsus)
+        flush = STORE_UNIT_CYCLES * any(node.op is Op.STORE for node in filter(has_unit, plan.lsus))
         return Cost(trips * pace + (plan.latency - plan.ii + flush), period, area, unmet)
 
     def sequence(self, plan: Sequence, trips: Guess, inner: Iterable[Cost] = ()) -> Cost:
@@ -104,7 +124,7 @@ class Pricing:
 
     def blocking_loads(self, loop: Loop) -> Cost:
         """Of one iteration of a sequence."""
-        loads = (node for node in loop.body if node.op is Op.LOAD and is_off_chip(node))
+        loads = (node for node in loop.body if node.op is Op.LOAD and has_unit(node))
         area = sum((lsu_area(load, BLOCKING, self.resources) for load in loads), Area())
         return Cost(Guess.known(longest_wait(loop)), area=area)
 
@@ -124,7 +144,7 @@ class Pricing:
                 wait = (done.start[store] + 1 - done.start[load]) / (distance * lanes) - plan.ii
                 if lanes == 1 or wait > 0:
                     found[load] = max(found.get(load, _LIKELY_COLLISION), wait)
-            elif not is_off_chip(load):
+            elif not has_unit(load):
                 sources = backward_slice([load.args[0], store.args[0]], inside, across_iterations=False)
                 if any(node.op in EFFECT_OPS for node in sources) or load.args[0] not in inside:
                     found.setdefault(load, _LIKELY_COLLISION)

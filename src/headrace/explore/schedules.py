@@ -6,7 +6,7 @@ from functools import cached_property
 from math import ceil
 
 from headrace.analysis.ranges import Ranges
-from headrace.ir.accesses import is_off_chip, is_ram_load
+from headrace.ir.accesses import has_unit, is_ram_load
 from headrace.ir.design import Memory
 from headrace.ir.nodes import Loop, Node
 from headrace.ir.operands import operator_kind
@@ -73,7 +73,7 @@ class Schedules:
 
 def late_addresses(plan: Pipeline) -> list[Node]:
     """The accesses to RAMs whose addresses are compared in the very cycle that makes them."""
-    guarded = dict.fromkeys(each.later for each in plan.hazards if each.compared and not is_off_chip(each.later))
+    guarded = dict.fromkeys(each.later for each in plan.hazards if each.compared and not has_unit(each.later))
     return [node for node in guarded if plan.schedule.ready.get(node.args[0]) == plan.schedule.start[node]]
 
 

@@ -1,6 +1,6 @@
 """Which loops must run one iteration at a time, whatever is chosen."""
 
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import has_unit, is_off_chip
 from headrace.ir.nodes import MEMORY_OPS, Loop, walk
 from headrace.ir.region import defined_in
 
@@ -15,7 +15,7 @@ def why_never_pipelined(loop: Loop) -> str | None:
         return loop.hints.why_sequence
     if not loop.asked.pipeline or loop.asked.max_concurrency == 1:
         return "the source asks for one iteration at a time"
-    if any(is_off_chip(node) and node.access.atomic for node in loop.body):
+    if any(has_unit(node) and node.access.atomic for node in loop.body):
         return "an atomic operation holds the memory port from its load to its store"
     volatile = [node for node in walk(loop.body) if is_off_chip(node) and node.access.volatile]
     if len(volatile) > 1:

@@ -32,6 +32,8 @@ class ArgumentSource:
     """Whether it is a stream that leaves the kernel."""
     sort: Sort = Sort.BYTES
     """Of a VALUE."""
+    is_constant: bool = False
+    """Whether it points to OpenCL's `__constant` memory."""
 
 
 @dataclass(frozen=True)

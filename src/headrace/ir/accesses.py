@@ -6,6 +6,9 @@ from enum import StrEnum
 from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Loop, Node, Op, walk
 
+_MOST_COMPARED_BITS = 20
+"""Addresses a megabyte apart are seldom in flight together, and then only cost a stall."""
+
 
 class Apart(StrEnum):
     """Why two accesses of different iterations need not wait for each other."""
@@ -21,6 +24,35 @@ def is_off_chip(node: Node) -> bool:
     return node.op in MEMORY_OPS and isinstance(node.access.space, Port)
 
 
+def is_cached(node: Node) -> bool:
+    return node.op in MEMORY_OPS and node.access.cache is not None
+
+
+def has_unit(node: Node) -> bool:
+    """Whether an access goes to its port by itself. To the others of its loop, a cached one is like a RAM's."""
+    return is_off_chip(node) and not node.access.cache
+
+
+def is_near_load(node: Node) -> bool:
+    """Whether it is from a RAM or a cache."""
+    return node.op is Op.LOAD and not has_unit(node)
+
+
+def lookup_lead(access: Node) -> int:
+    """How many stages before a cached access its tag is read."""
+    return 1 if access.op is Op.LOAD else 2
+
+
+def telling_bits(access: Node) -> int:
+    """Its addresses, and those of all that it may meet, are the same if they agree in so many low bits."""
+    return access.access.cache.reach_bits if access.access.cache else access.args[0].width
+
+
+def compared_bits(access: Node) -> int:
+    """How many low bits of an address an interlock looks at."""
+    return min(telling_bits(access), _MOST_COMPARED_BITS) if access.access.cache else telling_bits(access)
+
+
 def talks_to_outside(node: Node) -> bool:
     """Whether another party could tell from an operation how far a process has come, or the other way round."""
     return node.op in PIPE_OPS or node.op is Op.FENCE or (node.op in MEMORY_OPS and node.access.volatile)
@@ -34,6 +66,12 @@ def fills_lines(access: Node) -> bool:
 def is_unbuffered(access: Node, loop: Loop) -> bool:
     """Whether an off-chip access of a pipeline neither reuses nor merges lines."""
     return access.access.volatile or access.access.style == "pipelined" or loop.hints.calls
+
+
+def port_words(access: Node, loop: Loop) -> float:
+    """How many it is expected to take each time."""
+    demand = access.access.demand
+    return 1.0 if demand is None else (demand.in_lanes if loop.hints.lanes > 1 else demand.alone) / 100
 
 
 def line_bytes(node: Node) -> int:

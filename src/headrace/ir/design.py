@@ -168,6 +168,33 @@ class Pointer:
 
 
 @dataclass(frozen=True)
+class Cache:
+    """Words of a port that one process keeps on the chip during a call. All accesses that may meet share one."""
+
+    name: str
+    lines: int
+    reach_bits: int
+    """Addresses of one call that agree in this many low bits are the same."""
+    is_written: bool = False
+    is_shared: bool = False
+    """Whether it serves several pointers."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    """The words of its port that a hundred runs of an access are expected to need. Merging its loop hides that."""
+
+    alone: int
+    in_lanes: int
+    """Where the iterations of the loop around its own take turns."""
+    is_innermost: bool = True
+    steps_far: bool = False
+    """Whether it is known to leave its line each time, if it runs alone."""
+    may_repeat: bool = False
+    """Whether it may well come back to a word, though not at once."""
+
+
+@dataclass(frozen=True)
 class Access:
     """Where a LOAD or STORE goes. A value wider than a word spans consecutive words, lowest first."""
 
@@ -179,6 +206,13 @@ class Access:
     volatile: bool = False
     atomic: bool = False
     """On a Port, half of a read-modify-write: an atomic LOAD, then an atomic STORE under the same guard."""
+    contended: bool = False
+    """Whether another process may count on seeing an atomic access while this one's call lasts."""
+    cache_bytes: int | None = None
+    """The size that the source or a flag asks for, if it has a cache. With 0 it has none."""
+    cache: Cache | None = None
+    untested: bool = False
+    """Whether it is no part of the loops that a test of the pointers lets run. It is never under way with them."""
     style: str = ""
     """The load-store unit that the source asked for: pipelined, burst_coalesced, prefetching or cached."""
     unmerged: bool = False
@@ -187,6 +221,8 @@ class Access:
     """Whether a load may belong to an iteration past the last. It then keeps to pages that earlier ones read."""
     forwarded: int = 0
     """On a load, how many earlier iterations' stores reach its users by another way, as do its own iteration's."""
+    seldom: bool = False
+    """On a load: its guard is expected all but never to hold."""
     checked_late: bool = False
     """On a load: it need not wait for stores through other pointers, since its iteration is redone if it met one."""
     two_write_ports: bool = False
@@ -195,6 +231,7 @@ class Access:
     """The pipes, by name, whose earlier reads it stays behind, since their words may hand over its data."""
     precedes: tuple[str, ...] = ()
     """The pipes whose later writes wait for it, since their words may hand its data on."""
+    demand: Demand | None = field(default=None, compare=False)
     site: str = field(default="", compare=False)
     """See `ir/identity.py`."""
 
@@ -321,6 +358,8 @@ class Argument:
     align: int = 1
     """For a Port, what the hardware takes the address to be a multiple of."""
     sort: Sort = Sort.BYTES
+    is_constant: bool = False
+    """Whether it points to OpenCL's `__constant` memory."""
 
 
 @dataclass(eq=False)

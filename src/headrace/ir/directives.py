@@ -189,7 +189,7 @@ class Attributes:
     )
 
     # Operations. Our headers mark the function that stands for each.
-    lsu = Text(_OPERATION, "ihc::lsu", "intel::lsu", does="The style of a load-store unit; a cached one is declined")
+    lsu = Text(_OPERATION, "ihc::lsu", "intel::lsu", does="The style of a load-store unit, and the size of its cache")
     fpga_reg = Flag(_OPERATION, "hls_fpga_reg", "intel::fpga_reg", does="The value passes one more register")
     math_dsp_control = Flag(_OPERATION, "intel::math_dsp_control", does="As `--dsp-mode`, for its body")
     statically_coalesce = Flag(

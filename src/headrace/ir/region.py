@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from headrace.ir.nodes import Loop, Node, Op, walk
+from headrace.ir.nodes import EFFECT_OPS, Loop, Node, Op, walk
 
 
 @dataclass(eq=False)
@@ -47,6 +47,16 @@ def backward_slice(roots: Iterable[Node], within: Container[Node], across_iterat
                 pending.append(node.loop)
             if node.op is not Op.CARRIED or across_iterations:
                 pending += node.inputs
+    return found
+
+
+def sources_of(value: Node, within: Container[Node] | None = None, past_effects: bool = True) -> set[Node]:
+    """A value and all that it is worked out from. Guards do not count: they decide only whether there is a value."""
+    found, pending = set[Node](), [value]
+    while pending:
+        if (node := pending.pop()) not in found and (within is None or node in within):
+            found.add(node)
+            pending += node.args if past_effects or node.op not in EFFECT_OPS else ()
     return found
 
 

@@ -9,7 +9,9 @@ from headrace.diagnostics import Diagnostic, Location
 from headrace.ir.design import (
     Argument,
     Bank,
+    Cache,
     Column,
+    Demand,
     Kernel,
     LibraryCall,
     Memory,
@@ -41,7 +43,7 @@ DECLARATIONS: dict[str, type] = {
 RECORDS: dict[str, type] = {
     record.__name__: record
     for records in (
-        (Argument, Bank, Column, Diagnostic, Ivdep, NDRange, Pointer, Row, SharedCallee, StreamOptions),
+        (Argument, Bank, Cache, Column, Demand, Diagnostic, Ivdep, NDRange, Pointer, Row, SharedCallee, StreamOptions),
         (Outline, SourceArray, SourceLoop),
     )
     for record in records

@@ -112,6 +112,10 @@ class PlainRewriter(Rewriter):
         self.guard = self.b.true
 
 
+def simplified(region: Region) -> Region:
+    return Rewriter().rewrite(region)
+
+
 def noted(hints: LoopHints, what: str) -> LoopHints:
     """Hints that also record one more thing done to the loop."""
     return replace(hints, history=(*hints.history, what))
@@ -119,7 +123,7 @@ def noted(hints: LoopHints, what: str) -> LoopHints:
 
 def substitute(region: Region, old: Region, new: Region) -> Region:
     """`old` is a loop of the region and its results, and `new` is to take their place."""
-    return _Substituter(old, new).rewrite(region)
+    return region if new is old else _Substituter(old, new).rewrite(region)
 
 
 class _Substituter(Rewriter):

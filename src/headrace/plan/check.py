@@ -73,6 +73,8 @@ def _check_ports(plan: LoopPlan, rams: Mapping[Memory, RamPlan], conditions: Con
     for node in plan.nodes:
         if is_off_chip(node):
             require(node in plan.lsus, node, "has no load-store unit")
+            if node.op is Op.STORE and node.access.cache and isinstance(plan, Pipeline):
+                users[node.access.cache, done.start[node] % plan.ii].append(node)
         elif node.op in MEMORY_OPS:
             ram, port = rams[node.access.memory], done.binding[node]
             require(port in (ram.read_ports if node.op is Op.LOAD else ram.write_ports), node, "has no port of its RAM")

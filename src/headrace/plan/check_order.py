@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from headrace.analysis.dependence import Dependences
-from headrace.ir.accesses import Apart, is_off_chip, is_ram_load
+from headrace.ir.accesses import Apart, has_unit, is_near_load, is_off_chip, is_ram_load
 from headrace.ir.design import Memory, Port
 from headrace.ir.handover import handover_pairs
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
@@ -26,7 +26,9 @@ def check_pipeline_order(plan: Pipeline, loop: Loop, dependences: Dependences) -
     reasons = {(each.earlier, each.later): each.how for each in plan.orderings}
     hazards = {(each.earlier, each.later): each for each in plan.hazards}
     for first, second in _conflicting_pairs(loop.body):
-        is_bypassed = is_ram_load(second) and second.access.forwarded
+        if first.access.cache != second.access.cache:
+            require(dependences.never_meet(first, second), second, "may meet, and shares no cache with,", first)
+        is_bypassed = is_near_load(second) and second.access.forwarded
         if not is_bypassed and dependences.may_overlap(first, second):
             _check_within_iteration(plan, first, second, hazards.get((first, second)))
         for earlier, later in ((first, second), (second, first)):
@@ -68,7 +70,7 @@ def _is_held(plan: Pipeline, earlier: Node, later: Node, distance: int, hazard: 
 
 
 def _is_buffered(access: Node) -> bool:
-    return access.op is Op.STORE and is_off_chip(access)
+    return access.op is Op.STORE and has_unit(access)
 
 
 def _last_unsafe_stage(plan: Pipeline, access: Node) -> int:

@@ -17,6 +17,7 @@ from headrace.ir.identity import ArrayId, LoopId, SiteId
 MOST_LANES = 64
 MOST_BANK_BITS = 12
 MOST_COLUMNS = 256
+MOST_CACHE_LINES = 1 << 14
 _MOST_FILE_BYTES = 16 << 20
 
 _Count: TypeAlias = Annotated[int, Meta(ge=1, le=4096)]
@@ -92,6 +93,8 @@ NestRewrite: TypeAlias = FetchAhead | Flatten | Overlap | Split | Detour | Inter
 class LoopRewrites(_Record, frozen=True):
     """What is done to an innermost loop, in this order."""
 
+    detour: bool = False
+    """It leaves its pipeline to load a bound again. The rest is done to that pipeline."""
     regroup: bool = False
     merge_stores: bool = False
     partial_sums: _Count = 1
@@ -124,7 +127,16 @@ class PipelineChoice(_Record, frozen=True):
     fewer_read_ports: bool = False
 
 
+class Fallback(StrEnum):
+    """What becomes of the loops that run where a call's pointers overlap."""
+
+    PIPELINES = "pipelines"
+    SEQUENCES = "sequences"
+
+
 class ProcessChoices(_Record, frozen=True):
+    fallback: Fallback | None = None
+    """With one, each call tests its pointers, and its other copy of the work takes them to be `restrict`."""
     unroll: dict[LoopId, _Count] = {}
     registers: tuple[ArrayId, ...] = ()
     rows: dict[ArrayId, tuple[int, ...]] = {}
@@ -136,6 +148,8 @@ class ProcessChoices(_Record, frozen=True):
     parities: dict[ArrayId, tuple[int, ...]] = {}
     """The address bits whose XOR chooses one of two banks."""
     registers_after_banking: tuple[ArrayId, ...] = ()
+    caches: dict[ArrayId, Annotated[int, Meta(ge=2, le=MOST_CACHE_LINES)]] = {}
+    """The lines of the cache of each pointer, or of several that may meet, as `kernel/a+b`."""
     nests: tuple[NestRewrite, ...] = ()
     rewrites: dict[LoopId, LoopRewrites] = {}
     sequences: dict[LoopId, str] = {}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from itertools import chain, pairwise
 
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import has_unit, is_cached, lookup_lead
 from headrace.ir.float_blocks import wired_args
 from headrace.ir.nodes import Loop, Node, Op, mask, walk
 from headrace.ir.region import backward_slice
@@ -19,7 +19,10 @@ def stages_of_use(plan: Pipeline, result: Node | None = None) -> dict[Node, set[
     """The stages that need each value that a pipeline makes. `result` leaves from the very last."""
     done, end = plan.schedule, plan.latency - 1
     uses = [(arg, done.start[node]) for node in plan.nodes if _reads_in_place(node) for arg in _wired(node)]
-    uses += [(node.guard, done.ready[node]) for node in plan.nodes if node.guard and is_off_chip(node)]
+    uses += [(node.guard, done.ready[node]) for node in plan.nodes if node.guard and has_unit(node)]
+    uses += [(node.args[0], done.start[node] - lookup_lead(node)) for node in filter(is_cached, plan.nodes)]
+    for node, lsu in plan.lsus.items():
+        uses += [(each, lsu.prefetch.stage) for each in (node.args[0], node.guard) if each and lsu.prefetch]
     if plan.loop:
         uses += [(node.args[1], done.start[node]) for node in plan.loop.carried if node not in plan.taps]
         uses += [(plan.loop.repeat, end)] * (not plan.loop.hints.overrun)

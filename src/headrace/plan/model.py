@@ -50,13 +50,6 @@ class Schedule:
     critical: Node | None
     """The operation at the end of the longest path."""
 
-    def last_stage_at_risk(self, earlier: Node) -> int:
-        """The last stage in which an effect has yet to happen, as far as a later token can tell."""
-        if earlier.op is not Op.LOAD:
-            return self.start[earlier]
-        # A RAM gives the old word to a load that meets a store; a load unit is through only once it answers.
-        return self.ready[earlier] - 1 if is_off_chip(earlier) else self.start[earlier] - 1
-
 
 class Kept(StrEnum):
     """How two accesses that may meet keep their order."""
@@ -154,6 +147,17 @@ class LsuStyle(StrEnum):
     BLOCKING = "blocking"  # one request at a time, in a sequence
     PIPELINED = "pipelined"  # a request for each access
     COALESCING = "coalescing"  # neighbours share a line
+    SPARSE = "sparse"  # a request for each access, and only its own word is kept
+    GATHERING = "gathering"  # it shares any line that is still in its buffer
+    CACHED = "cached"
+
+
+class Prefetch(NamedTuple):
+    """An earlier stage in which a cached access asks for its line."""
+
+    stage: int
+    trails: bool = False
+    """Whether another access is just ahead of it, so that it need not ask when it steps on to the next line."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +174,7 @@ class LsuPlan:
     """The ranks of multiplexers that come after that queue."""
     is_scattered: bool = False
     """Whether its addresses have no constant stride."""
+    prefetch: Prefetch | None = None
 
 
 class RamKind(StrEnum):
@@ -243,6 +248,16 @@ class Pipeline:
 
     def segment_of(self, stage: int) -> Segment:
         return next(segment for segment in self.segments if stage <= segment.last)
+
+    def last_stage_at_risk(self, earlier: Node, later: Node) -> int:
+        """The last stage in which an effect has yet to happen, as far as a later token's can tell."""
+        start, ready = self.schedule.start[earlier], self.schedule.ready[earlier]
+        if earlier.op is not Op.LOAD:
+            return start
+        if not is_off_chip(earlier):  # A RAM gives the old word to a load that meets a store.
+            return start - 1
+        # A load is through only once it answers. The wait for that holds up the rest of its segment.
+        return ready - (self.segment_of(ready) is self.segment_of(self.schedule.start[later]))
 
     def may_hold(self, after: int, last: int, tokens: int = 1) -> bool:
         """Whether that many tokens can be in the stages past `after`, up to `last`, while one is at `after`."""

@@ -40,7 +40,11 @@ def _body(plan: LoopPlan) -> Iterator[str]:
             stages[plan.schedule.start[node]].append(_name(node) + port)
     yield from (f"  {stage}: {', '.join(work)}" for stage, work in sorted(stages.items()))
     for node, lsu in plan.lsus.items():
-        yield f"  unit {_name(node)} {lsu.style} requests={lsu.requests} lines={lsu.lines}"
+        if cache := node.access.cache:
+            prefetch = f" prefetch={lsu.prefetch.stage}" if lsu.prefetch else ""
+            yield f"  unit {_name(node)} cached in {cache.name} lines={cache.lines}{prefetch}"
+        else:
+            yield f"  unit {_name(node)} {lsu.style} requests={lsu.requests} lines={lsu.lines}"
     if isinstance(plan, Pipeline):
         yield from (f"  queue of {each.queue} before {each.first}" for each in plan.segments[1:])
         interlocked = {(each.earlier, each.later) for each in plan.hazards}

@@ -89,7 +89,7 @@ class _Built:
         if loop.hints.calls:
             self.calls[process] = plan
         own = [] if loop.hints.calls or loop.hints.restarts else [loop.location]
-        for place in (*own, *loop.hints.merged):
+        for place in () if loop.hints.is_fallback else (*own, *loop.hints.merged):
             self.loops[place.alone].append((loop, plan))
 
     def _unit_requests(self) -> Iterator[Request]:
@@ -126,10 +126,17 @@ class _Built:
                 cause = Cause.KEEPS_SUBNORMALS if self.plan.target.family in FLOAT_BLOCKS else Cause.NO_FLOAT_BLOCKS
                 return _unless(_position(request.directive.location) not in self._denied_blocks, cause)
             case Place.OPERATION if kind is Attributes.lsu:
-                return _unless(request.directive.values != ("cached",), Cause.LINE_BUFFER)
+                return _unless(request.directive.location not in self._uncached, Cause.LINE_BUFFER)
             case Place.OPERATION if kind is Attributes.statically_coalesce:
                 return _unless(request in self.units, Cause.MISPLACED)
         return Reason(Cause.UNSUPPORTED)
+
+    @cached_property
+    def _uncached(self) -> set[Location]:
+        """The loads that ask for a cache and have none."""
+        nodes = (node for each in self.plan.processes for _, plan in each.loops() for node in plan.lsus)
+        asking = (node for node in nodes if node.access.style == "cached" and not node.access.untested)
+        return {replace(node.location.user, caller=None) for node in asking if not node.access.cache}
 
     @cached_property
     def _denied_blocks(self) -> set[tuple[str, int, int]]:

@@ -11,7 +11,6 @@ from headrace.plan.model import (
     Limit,
     LimitKind,
     LoopPlan,
-    LsuStyle,
     Pipeline,
     ProcessPlan,
     RamKind,
@@ -19,9 +18,10 @@ from headrace.plan.model import (
 from headrace.report import model
 from headrace.report.aliasing import describe_aliasing
 from headrace.report.area import describe_area
+from headrace.report.arrays import describe_arrays, describe_unit
 from headrace.report.bottleneck import bottleneck
 from headrace.report.dissolved import Dissolved
-from headrace.report.model import at, counted
+from headrace.report.model import at
 from headrace.report.places import place
 from headrace.report.roofline import add_rooflines, describe_budget
 from headrace.report.verdicts import describe_directives
@@ -92,7 +92,8 @@ def _kernel(plan: ProcessPlan, design: Design, dissolved: Dissolved) -> model.Ke
         unrolled=list(dissolved.loops(process.outline, loops)),
         memories=memories,
         registers=list(dissolved.arrays(process.outline, memories)),
-        units=[_unit(node, each, process.location) for _, each in plans for node in each.lsus],
+        units=[describe_unit(node, each, process.location) for _, each in plan.loops() for node in each.lsus],
+        arrays=list(describe_arrays(plan)),
         measured=None,
     )
 
@@ -202,28 +203,6 @@ def _shape(banks: list[Memory], reads: int, writes: int) -> str:
     if writes > 1:
         reasons.append(f"copied for {writes} stores in one cycle")
     return "; ".join(reasons)
-
-
-def _unit(node: Node, plan: LoopPlan, around: Location) -> model.Unit:
-    loads, lsu = node.op is Op.LOAD, plan.lsus[node]
-    if lsu.style is LsuStyle.BLOCKING:
-        summary = "outside a pipeline, so one request at a time"
-    elif lsu.style is LsuStyle.PIPELINED:
-        summary = "one request for each access, to keep its order"
-    elif loads:
-        summary = f"neighbours share a word of the port; up to {counted(lsu.lines, 'word')} in flight"
-    else:
-        summary = "neighbours are merged into one word of the port"
-    return model.Unit(
-        kind=node.op.value,
-        pointer=space_name(node),
-        port=node.access.space.name,
-        place=place(node.location, plan.loop.location if plan.loop else around, around),
-        loop=plan.label,
-        bits=node.width if loads else node.args[1].width,
-        style=lsu.style.value,
-        summary=summary,
-    )
 
 
 def _pipes(design: Design, depths: Mapping[str, int]) -> Iterator[model.Pipe]:

@@ -123,6 +123,10 @@ def _completed(report: Any) -> Any:
     """A version may gain keys. Those that an earlier Headrace did not write are empty."""
     for design in report["designs"]:
         design.setdefault("directives", [])
+        for kernel in design["kernels"]:
+            kernel.setdefault("arrays", [])
+            for unit in kernel["units"]:
+                unit.setdefault("array", unit["pointer"])
         for loop in (loop for kernel in design["kernels"] for loop in (kernel["calls"], *kernel["loops"])):
             for step in loop["limit"]["steps"]:
                 step.setdefault("operator", "")

@@ -13,6 +13,8 @@ from typing import Any
 from headrace.diagnostics import Location
 from headrace.report.bottleneck import bottleneck
 from headrace.report.model import (
+    Array,
+    ArrayRun,
     Design,
     Kernel,
     KernelRun,
@@ -33,6 +35,7 @@ from headrace.report.roofline import add_rooflines
 
 _SATURATED = 0.8
 """A port that passes a word in this share of a loop's cycles is what the loop waits for."""
+_CACHE_WORDS = {"cache_miss": "load", "cache_write": "store"}
 _PIPE_WAITS = ("blocked_read", "blocked_write")
 _TRY_PROMISES = "'headrace advise' measures whether any directive would end these waits"
 _TRY_DEPTHS = "'headrace advise' measures which depth is enough"
@@ -67,6 +70,8 @@ def add_measurements(design: Design, profile: dict[str, Any]) -> None:
             port["measured"] = PortRun(beats=beats, bursts=bursts, busy=round(beats / max(1, profile["cycles"]), 3))
     ledger = _Ledger(design, profile)
     for kernel in design["kernels"]:
+        for array in kernel["arrays"]:
+            array["measured"] = ledger.traffic_of(kernel, array)
         for loop in built_loops(kernel):
             loop["measured"] = ledger.run_of(kernel, loop)
     add_rooflines(design)
@@ -81,11 +86,13 @@ class _Ledger:
         self.ports = {port["name"]: port for port in design["ports"]}
         self.beats = _beats(design, profile)
         self.counts = Counter[tuple[str, str]]()
+        self.by_subject = Counter[tuple[str, str, str]]()
         self.timelines = {probe["loop"]: probe["timeline"] for probe in profile["probes"] if probe.get("timeline")}
         self.waits: dict[str, Counter[_Wait]] = {label: Counter() for label in self.loops}
         for probe in profile["probes"]:
             kind, label = probe["kind"], probe["loop"]
             self.counts[label, kind] += probe["count"]
+            self.by_subject[probe["process"], probe["subject"], kind] += probe["count"]
             if kind in _PIPE_WAITS and self._is_call(probe["subject"], kind):
                 self.counts[label, "idle"] += probe["count"]
             elif (kind in _PIPE_WAITS or kind.endswith("_stall")) and probe["count"] and label in self.waits:
@@ -95,6 +102,19 @@ class _Ledger:
     def _is_call(self, pipe: str, wait: str) -> bool:
         """Waiting to be called is no stall. The pipes of a kernel's calls and returns are not listed."""
         return pipe not in self.pipes or (self.pipes[pipe]["role"], wait) == ("launch", "blocked_read")
+
+    def traffic_of(self, kernel: Kernel, array: Array) -> ArrayRun:
+        words, port = Counter[str](), self.ports[array["port"]]["measured"]
+        for beats, unit in self.beats[kernel["name"]]:
+            words[unit["kind"]] += beats * ((unit["port"], unit["array"]) == (array["port"], array["name"]))
+        accesses, misses = (self.by_subject[kernel["name"], array["name"], f"cache_{n}"] for n in ("access", "miss"))
+        return ArrayRun(
+            words_read=words["load"],
+            words_written=words["store"],
+            share=round(words.total() / max(1, port["beats"] if port else 0), 3),
+            hits=max(0, accesses - misses) if array["cache_bytes"] else None,
+            misses=misses if array["cache_bytes"] else None,
+        )
 
     def run_of(self, kernel: Kernel, loop: Loop) -> LoopRun:
         label, waits = loop["label"], self.waits[loop["label"]]
@@ -177,6 +197,8 @@ class _Ledger:
     def _memory_stall(self, wait: _Wait) -> Stall:
         units = [(beats, unit) for beats, unit in self.beats[wait.process] if unit["loop"] == wait.loop]
         here = [each for each in units if each[1]["place"] == self._place(wait)]
+        if not units:
+            return _stall("memory", "", self._place(wait), "the call waits for its caches to be written back")
         unit = max(here or units, key=itemgetter(0))[1]
         port, cycles = self.ports[unit["port"]], self.counts[wait.loop, "loop_active"]
         own, title = [each for each in units if each[1]["port"] == port["name"]], port_title(port["name"])
@@ -226,15 +248,23 @@ def _verb(unit: Unit) -> str:
 
 
 def _beats(design: Design, profile: dict[str, Any]) -> dict[str, list[tuple[int, Unit]]]:
-    """Each kernel's units, with the words that they moved. Those of one line come in the same order in both."""
+    """Each kernel's units, with the words that they moved. Those of one line come in the same order in both.
+
+    A cache's words count for its first load and its first store.
+    """
     moved: dict[tuple[str, str, str, int], deque[int]] = defaultdict(deque)
     for port in profile["ports"]:
         for link in port["links"]:
             moved[port["name"], link["kind"], link["file"], link["line"]].append(link["beats"])
+    cached = Counter[tuple[str, str, str]]()
+    for probe in (each for each in profile["probes"] if each["kind"] in _CACHE_WORDS):
+        cached[probe["process"], probe["subject"], _CACHE_WORDS[probe["kind"]]] += probe["count"]
 
-    def of(unit: Unit) -> int:
+    def of(kernel: Kernel, unit: Unit) -> int:
+        if unit["style"] == "cached":
+            return cached.pop((kernel["name"], unit["array"], unit["kind"]), 0)
         place = unit["place"]
         left = moved[unit["port"], unit["kind"], place["file"], place["line"]] if place else None
         return left.popleft() if left else 0
 
-    return {kernel["name"]: [(of(unit), unit) for unit in kernel["units"]] for kernel in design["kernels"]}
+    return {kernel["name"]: [(of(kernel, unit), unit) for unit in kernel["units"]] for kernel in design["kernels"]}

@@ -150,6 +150,28 @@ class Unit(TypedDict):
     bits: int
     style: str
     summary: str
+    array: str
+
+
+class ArrayRun(TypedDict):
+    words_read: int
+    words_written: int
+    share: float
+    """Of all the words that its port passed."""
+    hits: int | None
+    misses: int | None
+    """Lines that its cache fetched, ahead of time or not."""
+
+
+class Array(TypedDict):
+    """The way between a port and one pointer, or several that share a cache."""
+
+    name: str
+    port: str
+    place: Place | None
+    cache_bytes: int
+    summary: str
+    measured: ArrayRun | None
 
 
 class Kernel(TypedDict):
@@ -165,6 +187,7 @@ class Kernel(TypedDict):
     memories: list[Memory]
     registers: list[Registers]
     units: list[Unit]
+    arrays: list[Array]
     measured: KernelRun | None
 
 

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from headrace.report.model import (
+    ArrayRun,
     Budget,
     Design,
     Directive,
@@ -174,11 +175,22 @@ def _kernel(kernel: Kernel) -> Iterator[RenderableType]:
         yield line(
             2, f"memory '{memory['name']}'", (at(memory["place"]), "cyan"), f": {shape}, {ports}; ", memory["summary"]
         )
+    for outside in kernel["arrays"]:
+        path = f" on {port_title(outside['port'])}: {outside['summary']}"
+        yield line(2, f"pointer '{outside['name']}'", path, *_traffic(outside["measured"]))
     for unit, same in groupby(kernel["units"]):
         copies = len(list(same))
         name = f"{unit['kind']} unit of '{unit['pointer']}'"
         facts = f": {f'{copies} x ' * (copies > 1)}{unit['bits']} bits on {port_title(unit['port'])}, {unit['style']}; "
         yield line(2, name, (at(unit["place"]), "cyan"), facts, unit["summary"])
+
+
+def _traffic(run: ArrayRun | None) -> list[str | tuple[str, str]]:
+    if not run:
+        return []
+    looked_up = f"{run['hits']:,} hits, {run['misses']:,} misses, " if run["hits"] is not None else ""
+    words = f"{counted(run['words_read'], 'word')} read and {run['words_written']:,} written"
+    return [("; measured: ", "dim"), f"{looked_up}{words}, {run['share']:.0%} of the port's"]
 
 
 def _loops(kernel: Kernel) -> Iterator[RenderableType]:

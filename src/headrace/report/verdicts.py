@@ -46,7 +46,7 @@ _WHY = {
     Cause.RESET_REGISTERS: "'{subject}' is in registers, which every reset restores",
     Cause.NO_FLOAT_BLOCKS: "this family's DSP blocks cannot add floats",
     Cause.KEEPS_SUBNORMALS: "DSP blocks would flush subnormal floats, which the flags do not allow",
-    Cause.LINE_BUFFER: "this unit keeps only its last line",
+    Cause.LINE_BUFFER: "another party may change or wait for this memory while a call runs, so it is not cached",
 }
 _ADVICE = {
     Cause.MISPLACED: "it may stand on: {places}",

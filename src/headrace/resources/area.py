@@ -5,12 +5,15 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from math import ceil
 
 from headrace.diagnostics import NOWHERE, Location
+from headrace.ir.accesses import has_unit
 from headrace.ir.design import Function, Memory, Pipe
 from headrace.ir.float_blocks import ACCUMULATE, calls
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.ir.operands import OPERATOR_OPS, operand_bits, operator_kind
+from headrace.plan.caches import Geometry, cached_accesses
 from headrace.plan.lifetimes import kept_bits, long_waits, pointer_bits, spared_selects, stages_of_use
 from headrace.plan.model import AreaItem, AreaKind, LoopPlan, Pipeline, RamPlan, Sequence, State
+from headrace.resources.caches import cache_area, lookups
 from headrace.resources.dividers import folded_area
 from headrace.resources.float_blocks import catcher_area, caught_calls
 from headrace.resources.lsus import lsu_area
@@ -31,6 +34,7 @@ def process_area(name: str, top: Sequence, rams: Mapping[Memory, RamPlan], model
         node for body in top.bodies() if isinstance(body, Sequence) for node in body.registers.owners
     }
     pieces = [*(piece for body in top.bodies() for piece in estimator.body(body)), *estimator.rams(rams)]
+    pieces += estimator.caches(top.bodies())
     return (AreaItem(*piece, name) for piece in pieces if piece[-1] != Area())
 
 
@@ -74,8 +78,15 @@ class _Estimator:
     def body(self, plan: LoopPlan) -> Iterator[Piece]:
         yield from self._pipeline(plan) if isinstance(plan, Pipeline) else self._sequence(plan)
         yield from self._carried(plan)
-        for node, lsu in plan.lsus.items():
-            yield AreaKind.LOAD_STORE, node.access.space.name, node.location, lsu_area(node, lsu, self.resources)
+        for node in filter(has_unit, plan.lsus):
+            area = lsu_area(node, plan.lsus[node], self.resources)
+            yield AreaKind.LOAD_STORE, node.access.space.name, node.location, area
+
+    def caches(self, bodies: list[LoopPlan]) -> Iterator[Piece]:
+        counts = lookups(bodies)
+        for cache, accesses in cached_accesses(node for body in bodies for node in body.lsus).items():
+            area = cache_area(Geometry.of(accesses[0]), accesses, counts[cache], self.resources)
+            yield AreaKind.LOAD_STORE, f"cache of {cache.name}", accesses[0].location, area
 
     def rams(self, rams: Mapping[Memory, RamPlan]) -> Iterator[Piece]:
         for memory, ram in rams.items():

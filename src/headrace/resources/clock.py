@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from headrace.diagnostics import NOWHERE, Diagnostic, Location, note
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import compared_bits, has_unit
 from headrace.ir.nodes import Node
 from headrace.plan.model import LoopPlan, Pipeline, Schedule
 from headrace.resources.clocking import Clocking
@@ -20,7 +20,7 @@ def estimate_clock(bodies: Sequence[LoopPlan], clocking: Clocking) -> float:
     delays = clocking.delays
     control = delays.lut * _UNIT_LUTS + 2 * delays.block_wire if any(b.lsus for b in bodies) else delays.handshake
     for body in (each for each in bodies if isinstance(each, Pipeline)):
-        for access in {each.later for each in body.hazards if each.compared and not is_off_chip(each.later)}:
+        for access in {each.later for each in body.hazards if each.compared and not has_unit(each.later)}:
             control = max(control, comparison_time(access, body, clocking) + delays.lut)
     paths = (
         clocking.routed_in_operator(body.schedule.longest_path)
@@ -37,7 +37,7 @@ def comparison_time(access: Node, plan: Pipeline, clocking: Clocking) -> float:
     rivals = (each.earlier for each in plan.hazards if each.compared and each.later is access)
     in_flight = sum(max(0, start[earlier] - start[access]) // plan.ii for earlier in rivals)
     gathering = max(0.0, delays.reduction(max(1, in_flight)) - delays.lut)
-    return delays.reduction(2 * access.args[0].width) + gathering + delays.handshake
+    return delays.reduction(2 * compared_bits(access)) + gathering + delays.handshake
 
 
 def longest_path(bodies: Sequence[LoopPlan], clocking: Clocking) -> tuple[float, Location]:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from headrace.diagnostics import NOWHERE
-from headrace.ir.accesses import fills_lines
+from headrace.ir.accesses import fills_lines, has_unit
 from headrace.ir.design import Design, Kernel, Memory, Pipe, PipeRole, Port
 from headrace.ir.invocation import is_in_registers, starts_by_register
 from headrace.ir.nodes import Node, Op
+from headrace.plan.caches import Geometry, cached_accesses
 from headrace.plan.model import AreaItem, AreaKind, ProcessPlan
 from headrace.resources.lsus import line_address_bits
 from headrace.targets.area import Area, Resources
@@ -26,9 +27,13 @@ def surrounding_area(
                 AreaKind.FIFO, pipe.name, pipe.location, pipe_area(pipe, resources, depths.get(pipe.name, 0))
             )
     links: dict[Port, list[tuple[Node, int]]] = defaultdict(list)
-    for body in (body for process in processes for body in process.top.bodies()):
-        for node, lsu in body.lsus.items():
-            links[node.access.port].append((node, lsu.lines))
+    for process in processes:
+        units = {node: lsu for body in process.top.bodies() for node, lsu in body.lsus.items()}
+        for node in filter(has_unit, units):
+            links[node.access.port].append((node, units[node].lines))
+        for accesses in cached_accesses(units).values():
+            for node in {node.op: node for node in accesses}.values():
+                links[node.access.port].append((node, Geometry.of(node).most_fetches))
     for port, own in links.items():
         yield AreaItem(AreaKind.INTERFACE, port.name, NOWHERE, _port_area(port, own, design.bus, resources))
     for kernel in design.kernels:

@@ -17,6 +17,9 @@ _LINE_HIT_CYCLES = 2
 _EARLY_RANKS = 3
 _UNIT_WIRES = 3
 _MOST_RIVALS = 3
+_SPARE_REQUESTS = 4
+_GATHERED_LINES = 512
+"""Block RAMs of that width are no smaller with fewer."""
 
 
 def load_latency(port: Port) -> int:
@@ -54,6 +57,17 @@ def load_unit(load: Node, style: LsuStyle, requests: int, lines: int, is_scatter
     return LsuPlan(style, requests, lines, _has_answer_queue(load), late_ranks, is_scattered)
 
 
+def sparse_unit(plain: LsuPlan) -> LsuPlan:
+    return LsuPlan(
+        LsuStyle.SPARSE, plain.requests + _SPARE_REQUESTS, plain.requests + _SPARE_REQUESTS, is_scattered=True
+    )
+
+
+def gathering_unit(load: Node, plain: LsuPlan) -> LsuPlan:
+    lines = max(_GATHERED_LINES, 1 << (plain.requests + 64).bit_length())
+    return load_unit(load, LsuStyle.GATHERING, plain.requests, lines, is_scattered=True)
+
+
 def _has_answer_queue(load: Node) -> bool:
     """Picking a few bytes from a wide line takes a cycle of its own."""
     return line_bytes(load) >= max(WIDE_LINE_BYTES, 4 * extent(load))
@@ -78,6 +92,16 @@ def lsu_area(node: Node, lsu: LsuPlan, resources: Resources) -> Area:
         open_line = Area(20 + 2.5 * line // step, 8 + line_address + 8 * line + line // step)
         spill = Area(8 * size * (rates.mux + rates.shifter * (size // step).bit_length()), 8 * size)
         return follows + waiting + open_line + spill * spans
+    if lsu.style is LsuStyle.SPARSE:
+        shapes = [
+            (lsu.requests, 0),
+            (lsu.requests, position_bits),
+            (lsu.requests, 8 * size),
+            (2, line_address + 8 * size),
+        ]
+        return sum((resources.fifo(*each) for each in shapes), Area(rates.shifter * 8 * (line - size), 8 * line))
+    if lsu.style is LsuStyle.GATHERING:
+        follows = follows * 3 + resources.ram(lsu.lines, line_address + 21) + Area(150, 80)
     asking = Area(20, 8 + position_bits + line_address) + resources.one_hot(line_address, 2 + spans)
     queues = resources.fifo(lsu.requests, position_bits + 2)
     queues += resources.fifo(lsu.lines, 0)

@@ -11,7 +11,7 @@ from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
 from headrace.ir.operands import operator_kind
 from headrace.ir.region import inner_loops
 from headrace.plan.model import OperatorPlan, Timing
-from headrace.resources import lsus, operators, rams
+from headrace.resources import caches, lsus, operators, rams
 from headrace.resources.clocking import Clocking
 
 
@@ -33,6 +33,8 @@ class TimingModel(Clocking):
         match node.op:
             case Op.CALL:
                 return self.operators[node.operator.name].timing
+            case Op.LOAD | Op.STORE if node.access.cache:
+                return caches.access_timing(node, self)
             case Op.LOAD | Op.STORE if is_off_chip(node):
                 return lsus.access_timing(node, self)
             case Op.LOAD | Op.STORE:

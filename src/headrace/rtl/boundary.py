@@ -71,6 +71,9 @@ class ProbeKind(StrEnum):
     FAILED_WRITE = "failed_write"
     MEMORY_STALL = "memory_stall"  # waits for a load's data, or for a unit to take a request
     HAZARD_STALL = "hazard_stall"  # waits for an earlier iteration
+    CACHE_ACCESS = "cache_access"  # `subject` is the cache
+    CACHE_MISS = "cache_miss"  # it fetches a line
+    CACHE_WRITE = "cache_write"  # it writes a line back
     LOOP_ENTRY = "loop_entry"
     LOOP_ITERATION = "loop_iteration"
     LOOP_ACTIVE = "loop_active"

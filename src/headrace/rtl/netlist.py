@@ -112,13 +112,15 @@ class Wire(Net):
 class Register(Net):
     """Takes `data` at a clock edge where `enable` is high. Only control state has a `reset` value."""
 
-    __slots__ = ("data", "enable", "reset", "resetn")
+    __slots__ = ("data", "enable", "outlasts_reset", "reset", "resetn")
 
     def __init__(self, name: str, width: int, reset: int | None, resetn: Signal) -> None:
         super().__init__(name, width)
         self.reset, self.resetn = reset, resetn
         self.data: Signal = self
         self.enable: Signal = LOW
+        self.outlasts_reset = False
+        """Whether it describes a RAM, and like that is zero at power-up and keeps its value through a reset."""
 
     def write(self, data: Signal, enable: Signal = HIGH) -> Register:
         """Add a way to load the register, which wins over the earlier ones."""

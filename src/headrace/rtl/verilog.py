@@ -112,6 +112,9 @@ class _ModulePrinter:
         read_data = (data for ram in self._tidy.rams.values() for data, _, _ in ram.reads)
         for net in sorted((*self._tidy.registers, *read_data), key=_by_name):
             yield f"  reg {span(net.width)}{self._name(net)};"
+        yield from (
+            f"  initial {self._name(n)} = {number(0, n.width)};" for n in self._tidy.registers if n.outlasts_reset
+        )
         for instance in self._module.instances:
             for net in instance.outputs.values():
                 yield f"  wire {span(net.width)}{self._name(net)};"

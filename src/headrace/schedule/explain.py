@@ -18,7 +18,7 @@ def explain_ii(loop: Loop, found: ModuloSchedule, graph: Graph, dependences: Dep
             is_asked = found.ii == loop.asked.ii or loop.asked.max_concurrency
             return Limit(LimitKind.REQUEST, "the source asks for it" if is_asked else "the choices ask for it")
         return Limit(LimitKind.NONE, "nothing holds it back")
-    shown = [node for node in obstacle.path if node.op not in WIRING_OPS and node.op is not Op.NOT]
+    shown = [node for node in obstacle.path if node.op not in WIRING_OPS and node.op not in (Op.NOT, Op.PARAM)]
     steps = tuple(_step(node, graph) for node in shown)
     edge = obstacle.closing
     if edge is None:

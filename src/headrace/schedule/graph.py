@@ -64,6 +64,11 @@ class Graph:
             if node.guard and not is_ram_load(node):
                 self.add(Edge(node.guard, node, setup=model.delays.lut if node.op in PIPE_OPS else 0.0))
 
+    def add_node(self, node: Node, timing: Timing) -> None:
+        self.timing[node], self.into[node], self.out_of[node] = timing, [], []
+        for value in node.inputs:
+            self.add(Edge(value, node))
+
     def add(self, edge: Edge) -> None:
         if edge.source in self.timing and edge.target in self.timing:
             self.into[edge.target].append(edge)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from headrace.analysis.dependence import Dependence, Dependences
-from headrace.ir.accesses import Apart, is_ram_load
+from headrace.ir.accesses import Apart, has_unit, is_near_load, is_ram_load
 from headrace.ir.design import Memory, Pipe, Port
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Loop, Node, Op
 from headrace.plan.model import Hazard, Kept, Ordering
@@ -37,10 +37,11 @@ def order_effects(loop: Loop, graph: Graph, dependences: Dependences) -> Order:
     pairs = {space: list(_conflicting_pairs(accesses)) for space, accesses in by_space.items()}
     for first, second in (pair for each in pairs.values() for pair in each):
         _order_within_iteration(first, second, graph, dependences)
-    for space, each in pairs.items():
-        found = (_order_on_chip if isinstance(space, Memory) else _order_off_chip)(loop, each, graph, dependences)
-        order.hazards += found.hazards
-        order.reasons += found.reasons
+    for each in pairs.values():
+        near, far = ([pair for pair in each if any(map(has_unit, pair)) == is_far] for is_far in (False, True))
+        for found in (_order_on_chip(loop, near, graph, dependences), _order_off_chip(loop, far, graph, dependences)):
+            order.hazards += found.hazards
+            order.reasons += found.reasons
     return order
 
 
@@ -90,9 +91,7 @@ def _order_fences(loop: Loop, graph: Graph) -> Iterator[Hazard]:
 
 
 def _order_within_iteration(first: Node, second: Node, graph: Graph, dependences: Dependences) -> None:
-    if dependences.may_overlap(first, second) and not (
-        second.access.forwarded and isinstance(second.access.space, Memory)
-    ):
+    if dependences.may_overlap(first, second) and not (second.access.forwarded and is_near_load(second)):
         graph.add(Edge(first, second, _cycles_between(first, graph)))
 
 

@@ -8,7 +8,7 @@ from math import ceil
 from headrace.analysis.dependence import RECENT, Dependences
 from headrace.analysis.ranges import Ranges
 from headrace.analysis.recurrences import recurrences
-from headrace.ir.accesses import is_off_chip, is_ram_load
+from headrace.ir.accesses import has_unit, is_cached, is_ram_load, lookup_lead
 from headrace.ir.conditions import Conditions, literals
 from headrace.ir.design import Function, Memory
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
@@ -17,6 +17,7 @@ from headrace.ir.region import backward_slice
 from headrace.plan.model import Hazard, Limit, LimitKind, Pipeline, Schedule, Segment, Tap, Timing
 from headrace.resources.rams import most_ports
 from headrace.resources.timing import TimingModel
+from headrace.schedule.caches import Prefetches, time_lookups
 from headrace.schedule.explain import explain_ii
 from headrace.schedule.graph import Edge, Graph, Resource
 from headrace.schedule.handover import find_handovers, order_within_iterations, spread_out
@@ -55,14 +56,17 @@ class LoopConstraints:
         order_within_iterations(self.handovers, graph)
         self.order = order_effects(loop, graph, self.dependences)
         spread_out(loop, self.handovers, graph)
+        time_lookups(loop, graph)
+        self.prefetches = Prefetches(loop, graph, self.dependences)
 
     def scheduler(self) -> ModuloScheduler:
         return ModuloScheduler(self.graph, None if self.loop.hints.overrun else self.loop.repeat)
 
     def plan(self, schedule: Schedule, ii: int, limit: Limit) -> Pipeline:
         hazards = self.order.hazards
-        segments = tuple(_segments(self.graph, schedule, ii, hazards))
-        plan = Pipeline(self.loop, tuple(self.graph.timing), schedule, ii, segments, limit, taps=self.taps)
+        segments = tuple(_segments(schedule, ii, hazards, self.prefetches.waits(schedule)))
+        nodes = (*self.loop.carried, *self.loop.body)
+        plan = Pipeline(self.loop, nodes, schedule, ii, segments, limit, taps=self.taps)
         certain = (each for each in hazards if not each.compared and each.later.op is Op.LOAD)
         plan = replace(
             plan,
@@ -76,10 +80,12 @@ class LoopConstraints:
                 if each.distance <= RECENT and not each.later.access.forwarded
             },
         )
-        return replace(plan, lsus=dict(size_lsus(plan, self.loop, self.dependences)))
+        return replace(
+            plan, lsus=dict([*size_lsus(plan, self.loop, self.dependences), *self.prefetches.plans(schedule)])
+        )
 
     def _is_guard_early(self, node: Node, done: Schedule) -> bool:
-        if not node.guard or done.ready.get(node.guard) != done.start[node] or is_off_chip(node):
+        if not node.guard or done.ready.get(node.guard) != done.start[node] or has_unit(node):
             return False
         return done.arrival[node.guard] + self.graph.model.delays.handshake <= max(
             done.longest_path, self.graph.model.budget
@@ -197,18 +203,20 @@ def _claim_ports(loop: Loop, graph: Graph) -> None:
             graph.resources[node] = Resource((memory, node.op), most_ports(node, needed))
 
 
-def _segments(graph: Graph, schedule: Schedule, ii: int, hazards: list[Hazard]) -> list[Segment]:
+def _segments(schedule: Schedule, ii: int, hazards: list[Hazard], prefetching: set[int]) -> list[Segment]:
+    """The stages in which tokens only wait for a prefetch are worth a FIFO sooner, since a hit passes it at once."""
     busy = {0}
     for node, start in schedule.start.items():
-        busy.update((start, schedule.ready[node]) if is_off_chip(node) else range(start, schedule.ready[node] + 1))
+        first = start - lookup_lead(node) if is_cached(node) else start
+        busy.update((start, schedule.ready[node]) if has_unit(node) else range(first, schedule.ready[node] + 1))
     for carried in schedule.bypassed:
         busy.update(range(schedule.start[carried], schedule.start[carried] + ii))
     for hazard in hazards:
-        if hazard.compared and not is_off_chip(hazard.later):
+        if hazard.compared and not has_unit(hazard.later):
             busy.update(range(schedule.start[hazard.later], schedule.start[hazard.earlier]))
     segments, first, queue = [], 0, 0
     for before, after in pairwise(sorted(busy)):
-        if after - before >= _SHORTEST_QUEUE:
+        if after - before >= (_SHORTEST_QUEUE // 2 if before in prefetching else _SHORTEST_QUEUE):
             segments.append(Segment(first, before, queue))
             # The stage after a FIFO does nothing, since a RAM's word comes late in the cycle.
             first, queue = after - 1, 1 << (ceil((after - before) * 1.15 / ii) + 1).bit_length()
@@ -216,7 +224,7 @@ def _segments(graph: Graph, schedule: Schedule, ii: int, hazards: list[Hazard]) 
 
 
 def _needs_hardware(plan: Pipeline, hazard: Hazard) -> bool:
-    if hazard.earlier.op is Op.STORE and is_off_chip(hazard.earlier):
+    if hazard.earlier.op is Op.STORE and has_unit(hazard.earlier):
         return True
-    last = plan.schedule.last_stage_at_risk(hazard.earlier)
+    last = plan.last_stage_at_risk(hazard.earlier, hazard.later)
     return plan.may_hold(plan.schedule.start[hazard.later], last, max(1, hazard.distance))

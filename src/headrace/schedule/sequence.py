@@ -11,13 +11,14 @@ from math import ceil, log, prod
 
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.need import needed_when, outside_values
-from headrace.ir.accesses import is_off_chip, is_ram_load
+from headrace.ir.accesses import is_cached, is_off_chip, is_ram_load
 from headrace.ir.conditions import Literal
 from headrace.ir.design import Memory, Port
 from headrace.ir.handover import handover_pairs
 from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, WIRING_OPS, Loop, Node, Op, walk
 from headrace.ir.operands import operator_kind
 from headrace.plan.model import LOOKAHEAD_GROUP, LoopPlan, Schedule, Sequence, State, Timing
+from headrace.resources.caches import CACHED, SEQUENCE_WAIT, lookup_timing
 from headrace.resources.dividers import folding_of
 from headrace.resources.lsus import BLOCKING
 from headrace.resources.rams import most_ports
@@ -69,7 +70,7 @@ def plan_sequence(
     if _leave_time_to_skip(graph, elements):
         schedule, live, elements, expected = attempt()
     planned = tuple(each if isinstance(each, State) else plan_inner(each) for each in elements)
-    lsus = dict.fromkeys(filter(is_off_chip, live), BLOCKING)
+    lsus = {node: CACHED if is_cached(node) else BLOCKING for node in filter(is_off_chip, live)}
     return Sequence(
         loop, tuple(live), schedule, planned, frozenset(floating), tuple(exports), expected, lsus, folded=folded
     )
@@ -123,8 +124,10 @@ def _set_timing(graph: Graph, floating: set[Node], used_by: dict[Loop, list[Node
         if node in floating:
             graph.timing[node] = Timing(chained=True)
         elif is_off_chip(node):
-            wait = min(node.access.port.latency + 1, _PLANNED_WAIT) if node.op is Op.LOAD else 0
-            graph.timing[node] = timing._replace(latency=wait)
+            wait = min(node.access.port.latency + 1, _PLANNED_WAIT)
+            if is_cached(node):
+                wait, timing = SEQUENCE_WAIT, timing._replace(setup=lookup_timing(node, model).setup + delays.lut)
+            graph.timing[node] = timing._replace(latency=wait * (node.op is Op.LOAD))
             graph.resources[node] = Resource(Port, 1)
         elif node.op in MEMORY_OPS:
             ports = min(_MOST_PORTS, most_ports(node))

@@ -2,7 +2,8 @@
 module bench;
   `include "common.vh"
   `include "addresses.vh"
-  parameter REQUESTS = 4, LINES = 4, LATENCY = 1, NEVER_REUSE = 0, BUFFERED = 0, LATE = 0, PARTIAL = 0;
+  parameter REQUESTS = 4, LINES = REQUESTS, LATENCY = 1, NEVER_REUSE = 0, BUFFERED = 0, LATE = 0, PARTIAL = 0;
+  parameter NUMBER_BITS = 20;
 
   reg req_valid = 0, resp_ready = 0, invalidate = 0, port_ready = 0, mem_readdatavalid = 0;
   reg [ADDRESS_BITS-1:0] req_address = START;
@@ -12,7 +13,13 @@ module bench;
   wire [8*BYTES-1:0] resp_data;
   wire [ADDRESS_BITS-1:0] mem_address;
   reg [BYTES-1:0] req_byteenable = {BYTES{1'b1}}, enables [0:COUNT];
+`ifdef WORD_UNIT
+  headrace_word_unit #(ADDRESS_BITS, LINE_BYTES, BYTES, REQUESTS) dut (.*);
+`elsif GATHER_UNIT
+  headrace_gather_unit #(ADDRESS_BITS, LINE_BYTES, BYTES, REQUESTS, LINES, LATE, NUMBER_BITS) dut (.*);
+`else
   headrace_load_unit #(ADDRESS_BITS, LINE_BYTES, BYTES, ALIGN, REQUESTS, LINES, BUFFERED, LATE, PARTIAL) dut (.*);
+`endif
 
   function [7:0] byte_at(input [ADDRESS_BITS-1:0] address, input integer version);
     byte_at = place(address) * 40503 / 128 + version;
@@ -82,7 +89,9 @@ module bench;
       if (resp_ready) answered = answered + 1;
     end
     if (answered == COUNT) begin
+`ifdef LOAD_UNIT
       check(PARTIAL || fetched == needed, "number of reads");
+`endif
       $display("latency=%0d bubbles=%0d lines=%0d", latency, cycle - started - latency - COUNT + 1, fetched);
       $finish;
     end

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from headrace.analysis.dependence import Dependences
 from headrace.explore.pricing import Pricing
-from headrace.ir.accesses import is_off_chip, is_ram_load
+from headrace.ir.accesses import has_unit, is_near_load, is_off_chip
 from headrace.ir.nodes import Loop, Node, Op
 from headrace.ir.region import Region
 from headrace.passes.loops.accumulate import sums
@@ -96,16 +96,16 @@ def forwarding(start: Attempt, pricing: Pricing) -> Iterator[LoopRewrites]:
     plan = start.plan
     slow = list(plan.known_distances) if plan.ii > 1 else []
     if plan.limit.kind is LimitKind.MEMORY_DEPENDENCE:
-        slow += [each.later for each in plan.orderings if each.how is Kept.COMPARED and is_ram_load(each.later)]
+        slow += [each.later for each in plan.orderings if each.how is Kept.COMPARED and is_near_load(each.later)]
     if plan.ii > (start.loop.asked.ii or plan.ii):  # A load may also be held behind a store of its own iteration.
-        slow += [each.later for each in plan.orderings if is_ram_load(each.later)]
+        slow += [each.later for each in plan.orderings if is_near_load(each.later)]
     groups: dict[Node, list[Node]] = {}
     for load in [*pricing.collisions(plan), *slow]:
         is_new = all(load not in group for group in groups.values())
         if is_new and (group := forwarding_group(start.loop, load, start.dependences)):
             groups[load] = group
     if groups:
-        far = (pricing.distances.get(load.access.site, 1) for load in groups if is_off_chip(load))
+        far = (pricing.distances.get(load.access.site, 1) for load in groups if has_unit(load))
         sites = tuple(dict.fromkeys(load.access.site for load in groups))
         for iterations in dict.fromkeys([1, 2, 3, *far]):
             yield replace(start.rewrites, forward_to=sites, forward_iterations=iterations)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from headrace.analysis.lanes import Spacing
 from headrace.explore.pricing import is_counted
 from headrace.explore.styles import calls_may_overlap
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import has_unit, is_off_chip
 from headrace.ir.nodes import EFFECT_OPS, Loop, Op, walk
 from headrace.ir.region import backward_slice, defined_in, inner_loops
 from headrace.passes.loops.flatten import nest_trips
@@ -36,7 +36,7 @@ def turn_takings(loop: Loop, lanes: int, spacing: Spacing) -> Iterator[Interleav
     # One step more than the order needs gives a store the time to land.
     skew = spacing.skew + spacing.meets
     if skew or not spacing.allows_lockstep:
-        waits = any(node.op is Op.LOAD and is_off_chip(node) for node in loop.body)
+        waits = any(node.op is Op.LOAD and has_unit(node) for node in loop.body)
         yield Stagger(loop.hints.id, lanes, skew, fetch_ahead=waits and not spacing.is_even)
 
 

@@ -117,7 +117,8 @@ class Accesses:
         builder, node, only = self.builder, address.node, len(storages) + len(ports) == 1
         places: list[tuple[Node, Access | Storage]] = []
         for port, hosts in ports.items():
-            access = Access(port, address.align, pointers_of(hosts), address.volatile, address.atomic, hosts[0].style)
+            how = address.align, pointers_of(hosts), address.volatile, address.atomic
+            access = Access(port, *how, style=hosts[0].style, cache_bytes=hosts[0].cache_bytes)
             access = replace(access, unmerged=any(host.unmerged for host in hosts))
             if len(ports) > 1:
                 places.append(

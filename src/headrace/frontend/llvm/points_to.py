@@ -39,6 +39,7 @@ class Host:
     port: str = ""
     style: str = ""
     unmerged: bool = False
+    cache_bytes: int | None = None
 
 
 class Offsets(NamedTuple):
@@ -260,8 +261,11 @@ class PointsTo:
         found: Targets = {}
         for target, offsets in self.of(pointer).items():
             if isinstance(target, Host) and call.callee == "hr_lsu":
-                unmerged, style = divmod(detail.number, len(LSU_STYLES))
-                found[replace(target, style=LSU_STYLES[style], unmerged=bool(unmerged))] = offsets
+                flags, style = divmod(detail.number, len(LSU_STYLES))
+                unit = replace(
+                    target, style=LSU_STYLES[style], unmerged=bool(flags & 1), cache_bytes=flags >> 1 or None
+                )
+                found[unit] = offsets
             elif isinstance(target, Host):
                 ports = [each.symbol for each in self.of(detail) if isinstance(each, Storage)]
                 found |= {replace(target, port=port): offsets for port in ports}

@@ -66,7 +66,9 @@ def add_kernel(world: Surroundings, source: KernelSource, symbol: str) -> None:
 
     passed = (each for each in source.arguments if not each.attributes.local_mem_size)
     kernel.arguments = tuple(
-        Argument(a.name, a.offset, a.bits, a.attributes, binds(a), a.sized, _alignment(world, a), _sort(a))
+        Argument(
+            a.name, a.offset, a.bits, a.attributes, binds(a), a.sized, _alignment(world, a), _sort(a), a.is_constant
+        )
         for a in passed
     )
 

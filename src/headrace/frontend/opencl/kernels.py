@@ -218,9 +218,16 @@ def _argument(parameter: Parameter) -> ArgumentSource:
     if parameter.space is Space.PRIVATE:
         bits, sort = 8 * parameter.type.size, _sort(parameter)
         return ArgumentSource(parameter.name, ArgumentKind.VALUE, parameter.offset, bits, sort=sort)
-    unaliased = "restrict" in parameter.qualifiers or parameter.space is Space.CONSTANT
+    is_constant = parameter.space is Space.CONSTANT
+    unaliased = "restrict" in parameter.qualifiers or is_constant
     return ArgumentSource(
-        parameter.name, ArgumentKind.POINTER, parameter.offset, 64, parameter.attributes, restrict=unaliased
+        parameter.name,
+        ArgumentKind.POINTER,
+        parameter.offset,
+        64,
+        parameter.attributes,
+        restrict=unaliased,
+        is_constant=is_constant,
     )
 
 

@@ -100,6 +100,7 @@ void *hr_port(const void *pointer, const hr_port_type *type);
 
 enum hr_lsu { HR_LSU_PIPELINED, HR_LSU_BURST_COALESCED, HR_LSU_PREFETCHING, HR_LSU_CACHED };
 enum { HR_LSU_UNMERGED = 4 };  // added to a style: no neighbouring access shares the unit
+enum { HR_LSU_CACHE_BYTE = 8 };  // likewise, once for each byte of its cache
 
 // Returns `pointer`. Accesses through the result use that style of load-store unit.
 void *hr_lsu(const void *pointer, int style);

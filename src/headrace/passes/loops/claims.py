@@ -5,7 +5,7 @@ A lane *claims* its word, keeps it in a register, and stores it when it ends. La
 the claim of an older lane has no effect, and is taken again in the lane's next turn. So nothing need be proved.
 """
 
-from headrace.ir.accesses import is_off_chip, is_ram_load, talks_to_outside
+from headrace.ir.accesses import extent, has_unit, is_delayed, is_ram_load, talks_to_outside, telling_bits
 from headrace.ir.nodes import EFFECT_OPS, PURE_OPS, Loop, Node, Op, walk
 from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
 from headrace.passes.loops.interleave import LaneRewriter
@@ -21,12 +21,17 @@ def claimed_word(nest: Region) -> Node | None:
     if nest.outputs or len(inner_loops(loop)) != 1 or len({(n.access.space, n.args[0]) for n in stores}) != 1:
         return None
     store = stores[0]
-    if is_off_chip(store) or store.access.memory.delay or any(talks_to_outside(n) or n.access.atomic for n in effects):
+    if has_unit(store) or is_delayed(store) or any(talks_to_outside(n) or n.access.atomic for n in effects):
         return None
     known_early = backward_slice([loop.repeat, *loop.carried, store.args[0]], defined_in(loop))
     is_counted = all(node.op in PURE_OPS or node in loop.carried for node in known_early)
-    loads = sum(node.op is Op.LOAD and node.access.space is store.access.space for node in effects)
-    return store if is_counted and loads <= _MOST_LOADS else None
+    rivals = [node for node in effects if _may_meet(node, store)]
+    are_words = all(extent(node) == extent(store) and len(node.args) == 1 + (not node.width) for node in rivals)
+    return store if is_counted and are_words and len(rivals) - len(stores) <= _MOST_LOADS else None
+
+
+def _may_meet(access: Node, store: Node) -> bool:
+    return access.access.space is store.access.space and access.access.cache == store.access.cache
 
 
 def take_claims(nest: Region, store: Node, lanes: int, patience: int) -> Region:
@@ -89,7 +94,8 @@ class _Claimer(LaneRewriter):
         ends, flushes = b.all_of([ending, b.invert(self.waits)]), b.all_of([self.must_flush, is_oldest])
         kept = [b.select(self.waits, old, new) for (_, old), new in zip(self.rings, following, strict=True)]
         stores = b.any_of([flushes, b.all_of([ends, self.is_dirty])])
-        b.effect(Op.STORE, 0, (self.claim, b.select(self.waits, word, self.word)), self.store.access, stores)
+        address = self.value(self.store.args[0])
+        b.effect(Op.STORE, 0, (address, b.select(self.waits, word, self.word)), self.store.access, stores)
         kept[2] = b.all_of([kept[2], b.invert(flushes)])
         for (head, _), value in zip(self.rings, kept, strict=True):
             b.carry(head, value)
@@ -105,7 +111,7 @@ class _Claimer(LaneRewriter):
         """Returns whether this lane is the oldest."""
         b, needed = self.b, backward_slice([self.store.args[0]], set(loop.body))
         self.copy_all(node for node in loop.body if node in needed)
-        self.claim = self.value(self.store.args[0])
+        self.claim = b.slice(self.value(self.store.args[0]), 0, telling_bits(self.store))
         issued = b.carried(b.const(0, (self.lanes - 1).bit_length() + 1), "ticket")
         b.carry(issued, b.select(starting, b.add(issued, 1), issued))
         tickets, claims = self.ring(issued.width, "ticket"), self.ring(self.claim.width, "claim")
@@ -136,14 +142,15 @@ class _Claimer(LaneRewriter):
             self.new_word = value if self.is_new is b.false else b.select(guard, value, self.new_word)
             self.is_new = b.any_of([self.is_new, guard])
             return None
-        if node.access.space is not self.store.access.space:
+        if not _may_meet(node, self.store):
             return super().copy_effect(node, guard if is_ram_load(node) else b.all_of([guard, b.invert(self.waits)]))
-        address, is_own = self.value(node.args[0]), node.args[0] is self.store.args[0]
+        whole, is_own = self.value(node.args[0]), node.args[0] is self.store.args[0]
+        address = b.slice(whole, 0, self.claim.width)
         is_taken = b.any_of(b.all_of([counts, b.equals(address, claim)]) for counts, claim in self.others)
         is_stale = b.false if is_own else b.all_of([guard, self.was_dirty, b.equals(address, self.claim)])
         self.must_flush = b.any_of([self.must_flush, is_stale])
         self.waits = b.any_of([self.waits, is_stale, b.all_of([guard, is_taken])])
-        loaded = b.effect(Op.LOAD, node.width, (address,), node.access, b.all_of([guard, b.invert(self.waits)]))
+        loaded = b.effect(Op.LOAD, node.width, (whole,), node.access, b.all_of([guard, b.invert(self.waits)]))
         if is_own:
             return b.select(self.is_dirty, self.word, loaded)
         return b.select(b.all_of([self.is_new, b.equals(address, self.claim)]), self.new_word, loaded)

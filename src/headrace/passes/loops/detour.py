@@ -5,9 +5,10 @@ loop, and is finished alone; then the fast loop starts again.
 """
 
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 
-from headrace.ir.nodes import Loop, LoopHints, Node, Op
-from headrace.ir.region import Region, around_inner_loop, inner_loops, results_of
+from headrace.ir.nodes import EFFECT_OPS, Loop, LoopHints, Node, Op
+from headrace.ir.region import Region, around_inner_loop, backward_slice, inner_loops, results_of
 from headrace.passes.rewrite import Rewriter, noted
 
 _STRICT = frozenset({Op.SLICE, Op.NOT, Op.ADD, Op.SUB, Op.XOR})
@@ -16,12 +17,54 @@ _STRICT = frozenset({Op.SLICE, Op.NOT, Op.ADD, Op.SUB, Op.XOR})
 
 def take_detours(nest: Region) -> Region:
     """`nest` is a loop with one guarded loop inside it, and its results."""
-    return _Detourer(nest).rewrite(nest)
+    return _Detourer(nest, "the loop at {}, which it is expected to enter seldom").rewrite(nest)
+
+
+def seldom_loads(loop: Loop) -> list[Node]:
+    """The first such loads of an innermost loop that have no other effect between them, and are all known by then."""
+    effects = [node for node in loop.body if node.op in EFFECT_OPS]
+    found = list(takewhile(_is_seldom, dropwhile(lambda node: not _is_seldom(node), effects)))
+    needed = backward_slice([each for load in found for each in load.inputs], set(loop.body))
+    return found if needed.isdisjoint(found) else found[:1]
+
+
+def _is_seldom(node: Node) -> bool:
+    return node.op is Op.LOAD and node.access.seldom and node.guard is not None
+
+
+def detour_for_loads(nest: Region) -> Region:
+    """An innermost loop leaves its pipeline for its seldom loads."""
+    wrapped = _Wrapper(nest.loops()[0]).rewrite(nest)
+    return _Detourer(wrapped, "the load at {}, which it is expected to need seldom").rewrite(wrapped)
+
+
+class _Wrapper(Rewriter):
+    """Puts the seldom loads in a loop of one iteration."""
+
+    def __init__(self, loop: Loop) -> None:
+        super().__init__()
+        self.loop, self.loads = loop, seldom_loads(loop)
+
+    def copy_effect(self, node: Node, guard: Node) -> Node | None:
+        b = self.b
+        if node not in self.loads:
+            return super().copy_effect(node, guard)
+        if node is self.loads[0]:
+            later = self.loop.body[self.loop.body.index(node) :]
+            needed = backward_slice([each for load in self.loads for each in load.inputs], set(later))
+            self.copy_all(each for each in later if each in needed)
+            b.location = node.location
+            b.open_loop(LoopHints(), b.any_of(map(self.guard_of, self.loads)))
+            words = [Rewriter.copy_effect(self, each, self.guard_of(each)) or b.false for each in self.loads]
+            once = b.close_loop(b.false)
+            self.bind(self.loads, [b.result(once, each) for each in words])
+        return self.new[node]
 
 
 class _Detourer(Rewriter):
-    def __init__(self, nest: Region) -> None:
+    def __init__(self, nest: Region, where: str) -> None:
         super().__init__()
+        self.where = where
         self.outer = nest.loops()[0]
         self.exports = list(dict.fromkeys(node.args[0] for node in results_of(self.outer, nest.body)))
         self.arbitrary: set[Node] = set()
@@ -33,7 +76,7 @@ class _Detourer(Rewriter):
         b.open_loop(LoopHints(restarts=True, id=f"{loop.hints.id}+detour"), guard)
         resumed = [b.carried(self.value(each.args[0]), each.name) for each in loop.carried]
 
-        what = f"it leaves the pipeline for the loop at {child.location.brief}, which it is expected to enter seldom"
+        what = "it leaves the pipeline for " + self.where.format(child.location.brief)
         b.open_loop(noted(replace(loop.hints, exact_trips=False), what))
         self.bind(loop.carried, [b.carried(each, each.name) for each in resumed])
         self.copy_under(b.true, before)

@@ -6,8 +6,9 @@ where it would have raised the II, and the pipeline still never drains.
 
 from itertools import pairwise
 
+from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import Loop, LoopHints, Node, walk
-from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
+from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops, sources_of
 from headrace.passes.rewrite import Rewriter, noted
 
 
@@ -21,7 +22,9 @@ def _awaited_values(loop: Loop) -> list[Node]:
     (child,), (before, after) = inner_loops(loop), around_inner_loop(loop)
     deciding = backward_slice([child, loop.repeat], defined_in(loop))
     used = {loop.repeat, *(each for node in walk([child, *after]) if node in deciding for each in node.inputs)}
-    return [node for node in before if node in used]
+    awaited = [node for node in before if node in used]
+    fetched = [node for node in awaited if any(map(is_off_chip, sources_of(node, before)))]
+    return fetched or awaited  # Beside a wait for global memory, all else is there in time.
 
 
 class _Pauser(Rewriter):

@@ -4,7 +4,7 @@ A flattened nest must know in each cycle whether the inner loop ends, and a sequ
 What they need from memory, or would take long to compute, then waits in a pipe instead of holding up every run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from headrace.analysis.dependence import Dependences
 from headrace.ir.accesses import is_off_chip
@@ -63,7 +63,8 @@ def _can_run_early(node: Node, loop: Loop, dependences: Dependences) -> bool:
     writers = (other for other in walk(loop.body) if other.op in (Op.STORE, Op.FENCE))
     untouched = all(other.op is Op.STORE and dependences.never_meet(node, other) for other in writers)
     is_handed_over = any(must_follow(other, node) for other in walk(loop.body))
-    return is_off_chip(node) and not node.access.volatile and untouched and not is_handed_over
+    may_be_dirty = node.access.volatile or bool(node.access.cache and node.access.cache.is_written)
+    return is_off_chip(node) and not may_be_dirty and untouched and not is_handed_over
 
 
 class _Unpacker(Rewriter):
@@ -96,6 +97,9 @@ class _Feeder(_Unpacker):
         b.close_loop(self.value(loop.repeat))
         b.close_loop(b.true)
         return b.body
+
+    def copy_effect(self, node: Node, guard: Node) -> Node | None:
+        return self.b.effect(node.op, node.width, self.values(node.args), replace(node.access, cache=None), guard)
 
 
 class _Consumer(_Unpacker):

@@ -14,7 +14,8 @@ from headrace.ir.directives import Attributes
 from headrace.ir.nodes import Loop, Node, Op, walk
 from headrace.ir.region import Region, inner_loops
 from headrace.ir.requests import Cause
-from headrace.passes.rewrite import Rewriter, noted
+from headrace.passes.memory.versions import testable_footprints
+from headrace.passes.rewrite import Rewriter, noted, simplified
 
 MOST_OPERATIONS = 2_000_000
 
@@ -26,12 +27,17 @@ def unroll(region: Region, chosen: Mapping[Loop, int]) -> Region:
 
 
 def decline_slow_unrolls(design: Design) -> None:
-    """Where each copy's loads would wait for the stores of the one before, as the iterations of a pipeline do not."""
+    """Where each copy's loads would wait for the stores of the one before, as the iterations of a pipeline do not.
+
+    A call that can test its pointers has a copy of the loop for the case that they overlap, and keeps the request.
+    """
     declined = set()
     for process in design.processes:
         loops = [loop for loop in Region(process.body).loops() if _may_wait(loop)]
         dependences = Dependences(Ranges(process.body if loops else []))
-        for loop in loops:
+        found = testable_footprints(simplified(Region(process.body))) if loops else None
+        tested = {loop.location for loop in Region(found.work).loops()} if found else set()
+        for loop in (each for each in loops if each.location not in tested):
             if any(dependences.carried(loop, *pair) for pair in _across_pointers(loop)):
                 loop.attr = replace(loop.hints, asked=replace(loop.asked, unroll=1))
                 declined.add((Attributes.unroll.name, loop.location.alone))

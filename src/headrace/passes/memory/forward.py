@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from headrace.analysis.demand import has_effect
 from headrace.analysis.dependence import Dependences
-from headrace.ir.accesses import extent, is_off_chip
+from headrace.ir.accesses import extent, has_unit, is_off_chip, telling_bits
 from headrace.ir.handover import handover_pairs
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op
 from headrace.ir.region import Region
@@ -53,7 +53,7 @@ class _Forwarder(Rewriter):
         self.open_loop(loop, guard, noted(loop.hints, "recent stores are passed straight to the loads that need them"))
         sites = [[node for node in group if node.op is Op.STORE] for group in self.groups]
         for stores, recent in zip(sites, self.recent, strict=True):
-            address, value = (arg.width for arg in stores[0].args)
+            address, value = telling_bits(stores[0]), stores[0].args[1].width
             for _ in range(len(stores) * self.iterations):
                 recent.append(
                     (b.carried(b.false, "stored"), b.unset(address, "stored_at"), b.unset(value, "stored_value"))
@@ -68,15 +68,14 @@ class _Forwarder(Rewriter):
     def copy_effect(self, node: Node, guard: Node) -> Node | None:
         b, args = self.b, self.values(node.args)
         histories = [recent for group, recent in zip(self.groups, self.recent, strict=True) if node in group]
+        key = b.slice(args[0], 0, telling_bits(node)) if histories else b.false
         if node.op is Op.STORE:
             for recent in histories:
-                recent.append((guard, *args))
+                recent.append((guard, key, args[1]))
         if node.op is Op.STORE or not histories:
             return super().copy_effect(node, guard)
-        hits = [
-            (b.all_of([happened, b.equals(address, args[0])]), stored) for happened, address, stored in histories[0]
-        ]
-        if is_off_chip(node):  # A load that does not go out cannot trip its guard.
+        hits = [(b.all_of([happened, b.equals(address, key)]), stored) for happened, address, stored in histories[0]]
+        if has_unit(node):  # A load that does not go out cannot trip its guard.
             guard = b.all_of([guard, b.invert(b.any_of(hit for hit, _ in hits))])
         value = b.effect(Op.LOAD, node.width, args, replace(node.access, forwarded=self.iterations), guard)
         for hit, stored in hits:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from headrace.analysis.dependence import Dependences, probably_apart
 from headrace.ir.accesses import extent, is_off_chip
+from headrace.ir.conditions import literals
 from headrace.ir.design import HOST_ADDRESS_BITS
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, Loop, LoopHints, Node, Op
 from headrace.ir.region import Region, backward_slice
@@ -92,9 +93,17 @@ class _Checker(Rewriter):
             self.missed = b.any_of([self.missed, b.all_of([guard, b.invert(outside)])])
         if node in self.windows:
             (low, high), (first, last) = self.windows[node], self.reach(node)
-            b.carry(low, b.select(b.all_of([guard, b.binary(Op.ULT, first, low)]), first, low))
-            b.carry(high, b.select(b.all_of([guard, b.binary(Op.ULT, high, last)]), last, high))
+            may_store = self.early_part(node)
+            b.carry(low, b.select(b.all_of([may_store, b.binary(Op.ULT, first, low)]), first, low))
+            b.carry(high, b.select(b.all_of([may_store, b.binary(Op.ULT, high, last)]), last, high))
         return super().copy_effect(node, b.all_of([guard, b.invert(self.missed)]) if node.op is Op.STORE else guard)
+
+    def early_part(self, store: Node) -> Node:
+        """Of its guard. A window that waited for a load which waits for the window would slow every iteration."""
+        b, loads = self.b, (node for node in self.body if node.op is Op.LOAD and is_off_chip(node))
+        late = {load for load in loads if self.rests_on_guess(load)} - backward_slice([store.args[0]], self.body)
+        early = [each for each in literals(store.guard) if late.isdisjoint(backward_slice([each[0]], self.body, False))]
+        return b.all_of(self.value(node) if holds else b.invert(self.value(node)) for node, holds in early)
 
     def rests_on_guess(self, load: Node) -> bool:
         """Whether a stale word of its own iteration could send a load anywhere."""

@@ -10,7 +10,7 @@ from itertools import product
 from headrace.analysis.dependence import RECENT, Dependences
 from headrace.analysis.ranges import ranges_of
 from headrace.diagnostics import Diagnostic, remark
-from headrace.ir.accesses import extent, is_off_chip, line_bytes
+from headrace.ir.accesses import extent, has_unit, is_off_chip, line_bytes
 from headrace.ir.conditions import Conditions
 from headrace.ir.handover import handover_pairs, must_follow
 from headrace.ir.nodes import PIPE_OPS, PURE_OPS, Loop, Node, Op
@@ -45,7 +45,7 @@ def merge_outer_accesses(nest: Region) -> Region:
 
 
 def _merge(region: Region, loops: list[Loop], remarks: list[Diagnostic]) -> Region:
-    if not (loops := [loop for loop in loops if sum(map(is_off_chip, loop.body)) > 1]):
+    if not (loops := [loop for loop in loops if sum(map(has_unit, loop.body)) > 1]):
         return region
     dependences = Dependences(ranges_of(region))
     found = [group for loop in loops for group in _fewest_groups(loop, dependences, remarks)]
@@ -72,7 +72,7 @@ def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> 
             open_groups = []
         if node.op in PIPE_OPS:
             open_groups = [group for group in open_groups if not _stops_at(group, node)]
-        if not is_off_chip(node):
+        if not has_unit(node):
             continue
         home = None
         for group in open_groups if node not in alone else ():
@@ -221,13 +221,15 @@ def _alignment(align: int, offset: int) -> int:
 
 
 def split_to_lines(region: Region, sequences: Container[Loop] = ()) -> Region:
-    """Cut accesses to what their hardware takes: a line in a pipeline, and an aligned word elsewhere."""
+    """Cut accesses to what their hardware takes: a line for a unit of a pipeline, and else an aligned word."""
     ranges = ranges_of(region)
     pieces = {}
     for loop in region.loops():
         for node in filter(is_off_chip, loop.body):
             align = max(node.access.align, 1 << min(ranges[node.args[0]].low_zeros, 12))
-            size = min(align, line_bytes(node)) if loop in sequences else line_bytes(node)
+            size = min(align, line_bytes(node)) if loop in sequences or node.access.cache else line_bytes(node)
+            if node.access.cache:  # It has whole powers of two.
+                size = min(size, extent(node) & -extent(node))
             if extent(node) > size or align > node.access.align:
                 pieces[node] = size, align
     return _Splitter(pieces).rewrite(region) if pieces else region

@@ -1,4 +1,4 @@
-"""Within one body, a word of a RAM is loaded at most once and stored at most once, unless an alias comes between."""
+"""Within one body, a word is loaded at most once and stored at most once, unless an alias comes between."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ from operator import eq
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.ranges import ranges_of
 from headrace.analysis.traces import traced_addresses
-from headrace.ir.accesses import is_off_chip, memory_accesses, talks_to_outside
-from headrace.ir.design import Memory
+from headrace.ir.accesses import extent, is_off_chip, memory_accesses, talks_to_outside
+from headrace.ir.design import Memory, Port
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
 from headrace.ir.region import Region, inner_loops
 from headrace.passes.rewrite import Rewriter
@@ -26,7 +26,7 @@ class _Word:
 
 
 def merge_same_word(region: Region) -> Region:
-    """Every access must be one word wide."""
+    """Every access to a RAM must be one word wide."""
     repeated = {loop: words for loop in region.loops() if (words := _repeated_words(loop.body))}
     if not repeated:
         return region
@@ -36,9 +36,18 @@ def merge_same_word(region: Region) -> Region:
     return merger.rewrite(region) if merger.sources or merger.overwrites else region
 
 
-def _repeated_words(body: list[Node]) -> set[tuple[Memory, Node]]:
-    on_chip = (node for node in body if node.op in MEMORY_OPS and not is_off_chip(node))
-    return {word for word, count in Counter((n.access.memory, n.args[0]) for n in on_chip).items() if count > 1}
+def _repeated_words(body: list[Node]) -> set[tuple[Memory | Port, Node]]:
+    words = Counter((node.access.space, node.args[0]) for node in body if node.op in MEMORY_OPS)
+    return {word for word, count in words.items() if count > 1}
+
+
+def _is_plain(node: Node) -> bool:
+    access = node.access
+    if is_off_chip(node):
+        return not (
+            access.volatile or access.atomic or access.style or access.seldom or len(node.args) > 2 - bool(node.width)
+        )
+    return not (access.volatile or access.memory.delay)
 
 
 class _Merger(Rewriter):
@@ -46,7 +55,7 @@ class _Merger(Rewriter):
         super().__init__()
         self.region, self.dependences = region, Dependences(ranges_of(region))
         self.stores: dict[Memory, list[Node]] = {}
-        self.traced: dict[Memory, dict[Node, list[int]]] = {}
+        self.traced: dict[Memory | Port, dict[Node, list[int]]] = {}
         self.sources: dict[Node, list[Node]] = {}
         """The accesses that may have a load's word already, oldest first."""
         self.overwrites: dict[Node, Node] = {}
@@ -54,40 +63,59 @@ class _Merger(Rewriter):
         self.postponed: dict[Node, tuple[Node, Node] | None] = {}
         """The guard and the value of each store that is taken over."""
 
-    def follow(self, loop: Loop, repeated: set[tuple[Memory, Node]]) -> None:
-        known: dict[Memory, dict[Node, _Word]] = {}
+    def follow(self, loop: Loop, repeated: set[tuple[Memory | Port, Node]]) -> None:
+        known: dict[Memory | Port, dict[Node, _Word]] = {}
         own = memory_accesses(node for node in loop.body if node.op in MEMORY_OPS)
         self.stores = {m: [node for node in nodes if node.op is Op.STORE] for m, nodes in own.items()}
-        crowded = (m for m, _ in repeated if len(self.stores[m]) > 2 and not inner_loops(loop))
-        self.traced = {memory: traced_addresses(self.region, loop, own[memory]) for memory in set(crowded)}
+        crowded = (m for m in own if len(self.stores[m]) > 2 and not inner_loops(loop) and m in dict(repeated))
+        self.traced = {memory: traced_addresses(self.region, loop, own[memory]) for memory in crowded}
         for node in loop.body:
             if isinstance(node, Loop) or (talks_to_outside(node) and (node.op not in MEMORY_OPS or is_off_chip(node))):
-                touched, is_seen = memory_accesses([node]), any(map(talks_to_outside, walk([node])))
-                known = {m: words for m, words in known.items() if not (m.exposed and is_seen) and m not in touched}
-            elif node.op in MEMORY_OPS and not is_off_chip(node):
-                words, address = known.setdefault(node.access.memory, {}), node.args[0]
+                self._forget(known, node)
+            elif node.op in MEMORY_OPS:
+                space, address = node.access.space, node.args[0]
+                words = known.setdefault(space, {})
                 self._disturb(words, node)
-                if node.access.volatile or node.access.memory.delay:
+                if not _is_plain(node):
                     words.clear()
-                elif address in words or ((node.access.memory, address) in repeated and len(words) < _MOST_WORDS):
+                elif address in words or ((space, address) in repeated and len(words) < _MOST_WORDS):
                     self._join(words.setdefault(address, _Word()), node)
+
+    def _forget(self, known: dict[Memory | Port, dict[Node, _Word]], passed: Node) -> None:
+        """What a loop, or another party, may change or read."""
+        nodes = list(walk([passed]))
+        touched, is_seen = memory_accesses([passed]), any(map(talks_to_outside, nodes))
+        for space, words in list(known.items()):
+            if space in touched or (is_seen and (isinstance(space, Port) or space.exposed)):
+                del known[space]
+            elif isinstance(space, Port):
+                never_meet, others = self.dependences.never_meet, list(filter(is_off_chip, nodes))
+                known[space] = {
+                    address: word
+                    for address, word in words.items()
+                    if all(never_meet(word.accesses[0], each) for each in others)
+                }
 
     def _disturb(self, words: dict[Node, _Word], node: Node) -> None:
         for address, word in list(words.items()):
             if address is node.args[0]:
-                continue
-            if node.op is Op.STORE and any(self._may_overlap(each, node) for each in word.accesses):
+                first = word.accesses[0]
+                if is_off_chip(node) and (extent(node), node.access.untested) != (extent(first), first.access.untested):
+                    del words[address]
+            elif node.op is Op.STORE and any(self._may_overlap(each, node) for each in word.accesses):
                 del words[address]
             elif word.unseen and any(self._may_overlap(each, node) for each in word.accesses):
                 word.unseen = None
 
     def _may_overlap(self, a: Node, b: Node) -> bool:
-        traced = self.traced.get(a.access.memory)
+        traced = self.traced.get(a.access.space)
         may_be_equal = not traced or any(map(eq, traced[a.args[0]], traced[b.args[0]]))
         return may_be_equal and self.dependences.may_overlap(a, b)
 
     def _may_share_port(self, first: Node, second: Node) -> bool:
         """Whether two stores exclude each other and all those to some other word. Joined guards would hide that."""
+        if is_off_chip(first):
+            return False
         exclusive, stores = self.dependences.conditions.exclusive, self.stores[first.access.memory]
         if not exclusive(first.guard, second.guard):
             return False

@@ -213,7 +213,7 @@ const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 
 
 function memoriesView() {
   const gathered = (key) => design.kernels.flatMap((kernel) => kernel[key].map((each) => ({ ...each, kernel: kernel.name })));
-  const memories = gathered("memories"), registers = gathered("registers"), units = gathered("units");
+  const memories = gathered("memories"), registers = gathered("registers"), units = gathered("units"), arrays = gathered("arrays");
   const bank = (memory, at) => html("div", {}, html("b", {}, `bank ${at}`), html("br"), `${memory.read_ports} read and ${counted(memory.write_ports, "write port")}`);
   return [
     memories.length === 0 && aside("No array is kept in RAM."),
@@ -225,6 +225,8 @@ function memoriesView() {
     ]),
     registers.length > 0 && [heading("Arrays in registers or wires"), table(["Array", "Line", "Bits", "Why"], registers.map((array) =>
       row([array.name, link(array.place), number(array.bits), array.summary])))],
+    arrays.length > 0 && [heading("Global memory"), table(["Pointer", "Port", "Path", "Hits", "Misses", "Share of the port"], arrays.map(({ name, port, summary, measured }) =>
+      row([name, portTitle(port), summary, ...[measured?.hits, measured?.misses].map((count) => count == null ? "" : number(count)), measured ? `${Math.round(100 * measured.share)}%` : ""])))],
     units.length > 0 && [heading("Load and store units"), table(["Access", "Line", "Bits", "Port", "How"], units.map((unit) =>
       row([`${unit.kind} ${unit.pointer}`, link(unit.place), unit.bits, portTitle(unit.port), `${unit.style}: ${unit.summary}`])))],
   ];

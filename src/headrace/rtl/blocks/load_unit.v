@@ -165,42 +165,12 @@ module headrace_load_unit #(
     end
   endgenerate
 
-  // The longest shift comes first, so that each rank of multiplexers is about half as wide as the one before.
-  reg [WINDOW_BITS-1:0] shifted;
-  integer rank;
-  always @* begin
-    shifted = window;
-    for (rank = SHIFTS - 1; rank >= LATE; rank = rank - 1)
-      shifted = position[rank] ? shifted >> (8 * STEP << rank) : shifted;
-  end
+  headrace_picker #(
+    .WINDOW_BYTES(LINE_BYTES + TAIL), .BYTES(BYTES), .STEP(STEP), .SHIFTS(SHIFTS), .BUFFERED(BUFFERED), .LATE(LATE)
+  ) u_picker (
+    .clock(clock), .resetn(resetn), .in_valid(answer_valid), .in_ready(answer_ready), .window(window),
+    .position(position), .out_valid(resp_valid), .out_ready(resp_ready), .out_data(resp_data)
+  );
 
-  generate
-    if (BUFFERED != 0) begin : buffered
-      localparam PART_BITS = 8 * (BYTES + (STEP << LATE) - STEP);
-      wire [PART_BITS+POSITION_BITS-1:0] entry = {position, shifted[PART_BITS-1:0]};
-      wire [PART_BITS+LATE-1:0] queued;
-      wire unused_empty;
-      // Two words would do, but that queue has a multiplexer on the way in.
-      headrace_fifo #(.WIDTH(PART_BITS + LATE), .DEPTH(4)) u_answers (
-        .clock(clock), .resetn(resetn), .empty(unused_empty),
-        .in_valid(answer_valid), .in_ready(answer_ready), .in_data(entry[PART_BITS+LATE-1:0]),
-        .out_valid(resp_valid), .out_ready(resp_ready), .out_data(queued)
-      );
-      reg [PART_BITS-1:0] part;
-      integer late;
-      always @* begin
-        part = queued[PART_BITS-1:0];
-        for (late = LATE - 1; late >= 0; late = late - 1)
-          part = queued[PART_BITS+late] ? part >> (8 * STEP << late) : part;
-      end
-      assign resp_data = part[8*BYTES-1:0];
-      wire unused_parts = &{1'b0, entry, part};
-    end else begin : direct
-      assign resp_valid = answer_valid;
-      assign resp_data = shifted[8*BYTES-1:0];
-      assign answer_ready = resp_ready;
-    end
-  endgenerate
-
-  wire unused = &{1'b0, last_step, offset, shifted, position};
+  wire unused = &{1'b0, last_step, offset};
 endmodule

@@ -4,7 +4,8 @@ from headrace.ir.accesses import extent, line_bytes
 from headrace.ir.design import Port
 from headrace.ir.nodes import Node, Op
 from headrace.rtl.boundary import ProbeKind
-from headrace.rtl.lowering.process_resources import Link, ProcessResources
+from headrace.rtl.lowering.links import Link
+from headrace.rtl.lowering.process_resources import ProcessResources
 from headrace.rtl.lowering.stage import Stage
 from headrace.rtl.netlist import HIGH, LOW, Const, Register, Signal, concat, logic
 

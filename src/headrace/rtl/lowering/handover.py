@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import Node, Op
 from headrace.plan.model import LsuStyle
 from headrace.rtl.lowering.interlocks import Interlocks
@@ -47,7 +48,7 @@ class Handovers:
         """Whether the token at a stage, or an older one, has yet to get through with `earlier`."""
         if (earlier, stage) not in self._unfinished:
             if earlier.op is Op.LOAD or earlier not in self.units:
-                done = self.plan.schedule.ready[earlier] if earlier in self.units else self.start[earlier]
+                done = self.plan.schedule.ready[earlier] if is_off_chip(earlier) else self.start[earlier]
                 # A stall there freezes the rest of its segment too.
                 freezes = self.plan.segment_of(done) is self.plan.segment_of(stage)
                 found = self._is_on_its_way(earlier, stage, done - 1 if freezes else done)

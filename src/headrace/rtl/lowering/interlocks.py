@@ -3,10 +3,8 @@
 Every wait here is for older tokens, which are downstream, or for a store unit. So none can deadlock.
 """
 
-from collections.abc import Iterable
-
 from headrace.diagnostics import Location
-from headrace.ir.accesses import extent, is_off_chip
+from headrace.ir.accesses import compared_bits, extent, has_unit, is_cached
 from headrace.ir.design import HOST_ADDRESS_BITS
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.plan.model import Hazard
@@ -65,7 +63,7 @@ class Interlocks:
         waits: dict[Node, list[Signal]] = {}
         windowed: dict[int, list[Hazard]] = {}
         for hazard in self.plan.hazards:
-            if hazard.compared and is_off_chip(hazard.later):
+            if hazard.compared and has_unit(hazard.later):
                 windowed.setdefault(start[hazard.later], []).append(hazard)
             else:
                 wait = self._collides(hazard) if hazard.compared else self._out_of_order(hazard, units)
@@ -83,7 +81,7 @@ class Interlocks:
         return self.path.value(node.guard if is_early or self.path.is_registered(node.guard, stage) else None, stage)
 
     def _out_of_order(self, hazard: Hazard, units: dict[Node, Lsu]) -> Signal:
-        stage, last = self.plan.schedule.start[hazard.later], self._last_at_risk([hazard.earlier])
+        stage, last = self.plan.schedule.start[hazard.later], self.plan.last_stage_at_risk(hazard.earlier, hazard.later)
         distance = max(1, hazard.distance)
         if hazard.earlier not in units or hazard.earlier.op is Op.LOAD:
             return self.too_close(stage, last, distance)
@@ -92,13 +90,15 @@ class Interlocks:
         return self.too_close(stage, last, distance) | ~units[hazard.earlier].idle
 
     def _collides(self, hazard: Hazard) -> Signal:
-        """On chip: whether an access in flight has the same address."""
+        """In a RAM or a cache: whether an access in flight has the same address."""
         path, stage, earlier = self.path, self.plan.schedule.start[hazard.later], hazard.earlier
-        address, matches = path.value(hazard.later.args[0], stage), []
-        for other in range(stage + self.plan.ii, self._last_at_risk([earlier]) + 1):
+        low = max(extent(earlier), extent(hazard.later)).bit_length() - 1 if is_cached(earlier) else 0
+        bits = max(1, compared_bits(earlier) - low)
+        address, matches = path.value(hazard.later.args[0], stage).bits(low, bits), []
+        for other in range(stage + self.plan.ii, self.plan.last_stage_at_risk(earlier, hazard.later) + 1):
             match = self.stages[other].valid & self._happens(earlier, other)
             if path.is_registered(earlier.args[0], other):
-                match &= path.value(earlier.args[0], other).equals(address)
+                match &= path.value(earlier.args[0], other).bits(low, bits).equals(address)
             matches.append(match)
         return any_of(matches)
 
@@ -130,7 +130,8 @@ class Interlocks:
                 hits.append(self._happens(hazard.later, stage) & inside)
         hit.drive(here.valid & any_of(hits))
         stores = [units[node] for node in earlier_sites if node.op is Op.STORE]
-        drained = ~self.any_token(stage, self._last_at_risk(earlier_sites)) & all_of(unit.idle for unit in stores)
+        last_at_risk = max(self.plan.last_stage_at_risk(each.earlier, each.later) for each in hazards)
+        drained = ~self.any_token(stage, last_at_risk) & all_of(unit.idle for unit in stores)
         for unit in [*stores, *(units[node] for node in later_sites if node.op is Op.LOAD)]:
             unit.syncs.append(hit)
         self.stall(stage, hit & ~drained, later_sites[0].location)
@@ -141,6 +142,3 @@ class Interlocks:
         bits = min(access.access.space.address_bits, HOST_ADDRESS_BITS)
         first = self.path.value(access.args[0], stage).bits(low, bits - low)
         return first, first + (extent(access) - 1) // grain
-
-    def _last_at_risk(self, earlier: Iterable[Node]) -> int:
-        return max(self.plan.schedule.last_stage_at_risk(node) for node in earlier)

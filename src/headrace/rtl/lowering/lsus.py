@@ -7,6 +7,7 @@ from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.netlist import HIGH, Block, Const, Net, Signal, any_of, mux
 
+_OF_WORDS = {LsuStyle.SPARSE: "word_unit", LsuStyle.GATHERING: "gather_unit"}
 _SENT_BITS = 5
 _BESIDE_REQUESTS = 8
 """A load unit holds at most this many loads more than its REQUESTS."""
@@ -46,16 +47,16 @@ class Lsu:
             leaves = answered.fire & expects
             asked.write(mux(leaves, asked - 1, asked + 1), leaves ^ (self._stage.fire & self._guard))
         _, *enables = path.operands(node)
-        queue = {"BUFFERED": int(self.plan.has_answer_queue), "LATE": self.plan.late_ranks}
-        byteenable = enables[0] if enables else Const(-1, extent(node))
-        if enables:
-            queue["PARTIAL"] = 1
-        outputs = self._instance(
-            "load_unit",
-            {"req_byteenable": byteenable, "resp_ready": answered.fire & expects, "invalidate": self._sync},
-            {"resp_valid": 1, "resp_data": node.width},
-            {"REQUESTS": self.plan.requests, "LINES": self.plan.lines, **queue},
-        )
+        inputs, lsu = {"resp_ready": answered.fire & expects}, self.plan
+        sizes = {"REQUESTS": lsu.requests}
+        if lsu.style is not LsuStyle.SPARSE:
+            inputs["invalidate"] = self._sync
+            sizes |= {"LINES": lsu.lines, "LATE": lsu.late_ranks}
+        if lsu.style not in _OF_WORDS:
+            inputs["req_byteenable"] = enables[0] if enables else Const(-1, extent(node))
+            sizes |= {"BUFFERED": int(lsu.has_answer_queue), **({"PARTIAL": 1} if enables else {})}
+        block = _OF_WORDS.get(lsu.style, "load_unit")
+        outputs = self._instance(block, inputs, {"resp_valid": 1, "resp_data": node.width}, sizes)
         answered.stalls.append(expects & ~outputs["resp_valid"])
         path.resources.probe(ProbeKind.MEMORY_STALL, answered.valid & answered.stalls[-1], node.location, plan.label)
         path.define(node, outputs["resp_data"])
@@ -74,15 +75,17 @@ class Lsu:
     ) -> dict[str, Net]:
         node, path, port = self.node, self.path, self.node.access.space
         stage, guard = self._stage, self._guard
-        link = path.resources.link(node, sizes.get("LINES", 0), fills_lines(node))
+        link = path.resources.link(node, self.plan.lines, fills_lines(node))
         request = {"req_valid": stage.fire & guard, "req_address": path.operands(node)[0].resized(port.address_bits)}
         shape = {"ADDRESS_BITS": port.address_bits, "LINE_BYTES": line_bytes(node), "BYTES": extent(node)}
+        if self.plan.style not in _OF_WORDS:
+            shape["ALIGN"] = min(node.access.align, line_bytes(node))
         nets = path.module.instance(
             Block(block),
             f"u_{link.prefix}",
             {**path.module.clocking, **request, **inputs, **{f"mem_{name}": net for name, net in link.inputs.items()}},
             {"req_ready": 1, **outputs, **{f"mem_{name}": wire.width for name, wire in link.outputs.items()}},
-            {**shape, "ALIGN": min(node.access.align, line_bytes(node)), **sizes},
+            shape | sizes,
         )
         for name, wire in link.outputs.items():
             wire.drive(nets[f"mem_{name}"])

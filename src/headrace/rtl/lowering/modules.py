@@ -40,7 +40,7 @@ def _lower_process(
 ) -> ProcessModule:
     process = plan.process
     module = Module(name, "\n".join([f"{process.name}, from {process.location.brief}", *_contents(plan), _LEGEND]))
-    resources = ProcessResources(module, walk(process.body), plan.rams, operator_modules)
+    resources = ProcessResources(module, list(walk(process.body)), plan.rams, operator_modules)
     operators, accesses = SharedOperators(resources), BlockingAccesses(resources)
     waking = module.register("waking", 1, reset=1).write(~HIGH)
     SequenceHardware(plan.top, operators, accesses, Entry(waking, HIGH, waking, constant, constant)).finish()

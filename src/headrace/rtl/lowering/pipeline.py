@@ -8,13 +8,14 @@ from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 
-from headrace.ir.accesses import is_off_chip
+from headrace.ir.accesses import is_cached, is_off_chip
 from headrace.ir.conditions import Conditions, literals
 from headrace.ir.design import Pipe
 from headrace.ir.nodes import PIPE_OPS, Node, Op
 from headrace.ir.operands import OPERATOR_OPS
 from headrace.plan.model import Branch, Pipeline, Segment, Update
 from headrace.rtl.boundary import ProbeKind
+from headrace.rtl.lowering.cache.accesses import PipelinedAccesses
 from headrace.rtl.lowering.carried import written
 from headrace.rtl.lowering.datapath import Datapath
 from headrace.rtl.lowering.handover import Handovers
@@ -53,6 +54,7 @@ class PipelineHardware:
             if node.op in (Op.WRITE, Op.TRY_WRITE):
                 self._writers[node.pipe].append(plan.schedule.start[node])
         self.units: dict[Node, Lsu] = {}
+        self.cached = PipelinedAccesses(self.interlocks, self.active)
         self.registers = entry.registers(self.module, self.loop.carried)
         """Each ends with its value's last `next`, or with the first if the loop is skipped."""
         self._borrowed = entry.borrowed
@@ -69,6 +71,7 @@ class PipelineHardware:
         for unit in self.units.values():
             if unit.dropped:
                 confine(unit.node, unit.dropped, self.interlocks, self.active)
+        self.cached.finish()
         self._fence()
         self.done = self.module.named(f"{self.name}_done", self._stop())
 
@@ -112,7 +115,9 @@ class PipelineHardware:
 
     def _lower(self, node: Node) -> None:
         start = self.plan.schedule.start[node]
-        if is_off_chip(node):
+        if is_cached(node):
+            self.cached.lower(node)
+        elif is_off_chip(node):
             self.units[node] = Lsu(node, self.path)
         elif node.op is Op.READ and self._is_followed(node):
             guard = self.path.value(node.guard, start)

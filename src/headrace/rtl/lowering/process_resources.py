@@ -1,18 +1,20 @@
 """What all the loops of one process share: its RAMs, its ends of pipes, and its links to memory ports."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
 from headrace.diagnostics import Location
-from headrace.ir.accesses import is_off_chip, line_bytes
-from headrace.ir.design import Memory, Pipe
-from headrace.ir.nodes import PIPE_OPS, Node, Op
+from headrace.ir.accesses import has_unit, is_off_chip
+from headrace.ir.design import Memory, Pipe, Port
+from headrace.ir.nodes import MEMORY_OPS, PIPE_OPS, Node, Op
 from headrace.ir.parts import whole_of
+from headrace.plan.caches import Geometry, cached_accesses
 from headrace.plan.model import RamPlan
 from headrace.rtl.boundary import AgentPort, MemoryLink, PipeEnd, Probe, ProbeKind
 from headrace.rtl.lowering.agent_ports import AgentSide, locate
+from headrace.rtl.lowering.cache.hardware import CacheHardware
 from headrace.rtl.lowering.float_blocks import BlockCall
+from headrace.rtl.lowering.links import Link, add_link
 from headrace.rtl.lowering.ports import SharedPort, Use, by_destination
 from headrace.rtl.lowering.rams import Read, Write, build_ram
 from headrace.rtl.lowering.stage import Stage
@@ -21,18 +23,9 @@ from headrace.rtl.netlist import HIGH, LOW, Block, Module, Net, Signal, Wire, an
 OperatorModules = Callable[[str], Module | Block]
 
 
-@dataclass
-class Link:
-    """The ports of one MemoryLink, by the names of the load and store units."""
-
-    prefix: str
-    outputs: dict[str, Wire]
-    inputs: dict[str, Net]
-
-
 class ProcessResources:
     def __init__(
-        self, module: Module, nodes: Iterable[Node], rams: Mapping[Memory, RamPlan], operator_modules: OperatorModules
+        self, module: Module, nodes: Sequence[Node], rams: Mapping[Memory, RamPlan], operator_modules: OperatorModules
     ) -> None:
         self.module, self.rams, self.operator_modules = module, rams, operator_modules
         self.pipe_ends: list[PipeEnd] = []
@@ -43,6 +36,7 @@ class ProcessResources:
         self._ends: dict[tuple[Pipe, bool], tuple[dict[str, Net], SharedPort]] = {}
         self._block_calls: list[BlockCall] = []
         self._links: dict[Node, Link] = {}
+        self._link_prefixes: list[str] = []
         self._reads: dict[Memory, dict[int, tuple[Wire, SharedPort]]] = {}
         self._writes: dict[Memory, dict[int, SharedPort]] = {}
         self._agents: dict[Memory, AgentSide] = {}
@@ -50,10 +44,12 @@ class ProcessResources:
         for node in nodes:
             if node.op in PIPE_OPS and (node.pipe, _writes(node)) not in self._ends:
                 self._add_pipe_end(node.pipe, _writes(node))
-            elif is_off_chip(node):
-                self._add_link(node)
-            elif node.op in (Op.LOAD, Op.STORE) and node.access.space not in self._reads:
+            elif has_unit(node):
+                self._links[node] = self._add_link(node.access.port, node.op)
+            elif node.op in MEMORY_OPS and not is_off_chip(node) and node.access.space not in self._reads:
                 self._add_memory(node.access.memory)
+        cached = [(cache, each, self._cache_links(each)) for cache, each in cached_accesses(nodes).items()]
+        self.caches = {cache: CacheHardware(module, each, *links) for cache, each, links in cached}
         for memory in [each for each in rams if each not in self._reads]:
             self._add_memory(memory)
 
@@ -111,6 +107,10 @@ class ProcessResources:
         )
         return link
 
+    def cache_of(self, access: Node) -> CacheHardware:
+        assert access.access.cache
+        return self.caches[access.access.cache]
+
     def call(self, name: str, operands: Iterable[Signal], enable: Signal | None) -> Signal:
         """A copy of an operator. `enable` has a bit for each of its rows of registers."""
         module = self.operator_modules(name)
@@ -124,6 +124,12 @@ class ProcessResources:
         return self.module.instance(module, f"u_{name}", inputs, {"result": module.outputs["result"].width})["result"]
 
     def finish(self) -> None:
+        for cache in self.caches.values():
+            control = cache.finish()
+            self.fires.append(control.is_working)
+            self.probe(ProbeKind.CACHE_MISS, control.fetches, cache.location, "", cache.name)
+            if cache.writer:
+                self.probe(ProbeKind.CACHE_WRITE, cache.writer.inputs["ready"], cache.location, "", cache.name)
         for call in self._block_calls:
             call.place(self.module)
         for (_, writes), (ports, shared) in self._ends.items():
@@ -146,7 +152,7 @@ class ProcessResources:
             agent.finish()
 
     def _add_pipe_end(self, pipe: Pipe, writes: bool) -> None:
-        taken = {end.prefix for end in self.pipe_ends} | {link.prefix for link in self._links.values()}
+        taken = {end.prefix for end in self.pipe_ends} | set(self._link_prefixes)
         prefix = next(name for n in count() if (name := pipe.name + "_out" * n) not in taken)
         ports: dict[str, Net] = {}
         for name, width in (("data", pipe.width), ("valid", 1), ("ready", 1)):
@@ -155,19 +161,21 @@ class ProcessResources:
         self._ends[pipe, writes] = ports, SharedPort()
         self.pipe_ends.append(PipeEnd(pipe, prefix, writes))
 
-    def _add_link(self, access: Node) -> None:
-        port, size = access.access.space, line_bytes(access)
-        prefix = f"{port.name}_{access.op}{len(self._links)}"
-        outputs, inputs = {"valid": 1, "address": port.address_bits}, {"ready": 1}
-        if access.op is Op.STORE:
-            outputs |= {"writedata": 8 * size, "byteenable": size}
-        else:
-            inputs |= {"readdatavalid": 1, "readdata": 8 * size}
-        self._links[access] = Link(
-            prefix,
-            {name: self.module.output(f"{prefix}_{name}", width) for name, width in outputs.items()},
-            {name: self.module.input(f"{prefix}_{name}", width) for name, width in inputs.items()},
+    def _add_link(self, port: Port, op: Op) -> Link:
+        self._link_prefixes.append(f"{port.name}_{op}{len(self._link_prefixes)}")
+        return add_link(self.module, self._link_prefixes[-1], port, op is Op.STORE)
+
+    def _cache_links(self, accesses: list[Node]) -> tuple[Link, Link | None]:
+        geometry, stores = Geometry.of(accesses[0]), [node for node in accesses if node.op is Op.STORE]
+        port, reader = geometry.port, self._add_link(geometry.port, Op.LOAD)
+        self.links.append(
+            MemoryLink(port, reader.prefix, False, accesses[0].location, geometry.most_fetches, streams=False)
         )
+        if not stores:
+            return reader, None
+        writer = self._add_link(port, Op.STORE)
+        self.links.append(MemoryLink(port, writer.prefix, True, stores[0].location, streams=False))
+        return reader, writer
 
     def _add_memory(self, memory: Memory) -> None:
         self._reads[memory], self._writes[memory] = {}, {}

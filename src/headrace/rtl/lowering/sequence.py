@@ -15,6 +15,7 @@ from headrace.plan.lifetimes import loaded_early
 from headrace.plan.model import Pipeline, Sequence, State
 from headrace.rtl.boundary import ProbeKind
 from headrace.rtl.lowering.blocking_accesses import BlockingAccesses
+from headrace.rtl.lowering.cache.accesses import SequentialAccesses
 from headrace.rtl.lowering.carried import written
 from headrace.rtl.lowering.lookahead import Lookahead
 from headrace.rtl.lowering.pipeline import PipelineHardware
@@ -62,6 +63,7 @@ class SequenceHardware:
         self._users = Counter(self._port(node) for node in plan.nodes if node.op in MEMORY_OPS)
         self._loaded_early = loaded_early(plan)
         self._run_through()
+        self._flush_caches()
         self.done = self._repeat()
 
     def result(self, value: Node) -> tuple[Signal, Signal]:
@@ -169,6 +171,14 @@ class SequenceHardware:
             lookahead.add(leaves, ~needed)
             nearing = holds_token if barrier == position else holds_token | nearing
 
+    def _flush_caches(self) -> None:
+        """At the fences outside all loops of a call. The others order only what the process itself does."""
+        for fence in (node for node in self.plan.nodes if node.op is Op.FENCE):
+            stage = self.states[self.schedule.start[fence]]
+            for cache in self.resources.caches.values() if self.plan.loop and self.plan.loop.hints.calls else ():
+                stage.stalls.append(cache.flush(stage.valid, stage.fire))
+                self.resources.probe(ProbeKind.MEMORY_STALL, stage.stalls[-1], cache.location, self.plan.label)
+
     def _early_values(self, inner: Loop) -> dict[Node, tuple[Signal, Signal]]:
         cycles = {node: self._loaded_early[node] for node in inner.carried if node in self._loaded_early}
         return {node: (self.states[cycle].valid, self.value(node.args[0], cycle)) for node, cycle in cycles.items()}
@@ -203,10 +213,12 @@ class SequenceHardware:
         if node.op in PIPE_OPS:
             word = operands[0] if operands else None
             self.made[node] = self.resources.pipe_operation(node, stage, guard, word, self.plan.label)
-        elif is_off_chip(node) and node.op is Op.LOAD:
-            self.made[node] = self.accesses.load(node, stage, self.states[ready], guard, operands[0], self.plan.label)
         elif is_off_chip(node):
-            self.accesses.store(node, stage, guard, operands, self.plan.label)
+            way = SequentialAccesses(self.resources) if node.access.cache else self.accesses
+            if node.op is Op.LOAD:
+                self.made[node] = way.load(node, stage, self.states[ready], guard, operands[0], self.plan.label)
+            else:
+                way.store(node, stage, guard, operands, self.plan.label)
         elif node.op is Op.LOAD:
             stage.stalls.append(guard & self.resources.withheld(node.access.memory))
             self.made[node] = self.resources.read(

@@ -17,11 +17,8 @@ _MAPPED_BITS = 5
 def confine(load: Node, over: Register, interlocks: Interlocks, active: Signal) -> None:
     """`over` is to say that the load is known to be past the end of its loop."""
     path, plan, module = interlocks.path, interlocks.plan, interlocks.module
-    assert plan.loop
     stage = plan.schedule.start[load]
-    tests = [(test, holds, max(stage, plan.schedule.ready.get(test, 0))) for test, holds in literals(plan.loop.repeat)]
-    fails = (path.stages[at].fire & (~path.value(t, at) if holds else path.value(t, at)) for t, holds, at in tests)
-    over.write(HIGH, any_of(fails)).write(LOW, ~active)
+    past_the_end(over, stage, interlocks, active)
     wanted, address = path.value(load.guard, stage) & ~over, path.value(load.args[0], stage)
     within: Signal = HIGH
     if extent(load) > load.access.align:
@@ -35,8 +32,25 @@ def confine(load: Node, over: Register, interlocks: Interlocks, active: Signal) 
         known = mux(odd, *(_is_known(module, run, bit, learns & turn, active) for turn in (odd, ~odd)))
     else:
         known = _is_known(module, page, HIGH, learns, active)
-    undecided = interlocks.any_token(stage, max((at for _, _, at in tests), default=stage))
-    interlocks.stall(stage, wanted & ~(known & within) & undecided, load.location)
+    interlocks.stall(stage, wanted & ~(known & within) & is_undecided(stage, interlocks), load.location)
+
+
+def past_the_end(over: Register, stage: int, interlocks: Interlocks, active: Signal) -> None:
+    """Sets `over` once an iteration that is older than the one at a stage has failed the exit test."""
+    path, tests = interlocks.path, _tests(stage, interlocks)
+    fails = (path.stages[at].fire & (~path.value(t, at) if holds else path.value(t, at)) for t, holds, at in tests)
+    over.write(HIGH, any_of(fails)).write(LOW, ~active)
+
+
+def is_undecided(stage: int, interlocks: Interlocks) -> Signal:
+    """Whether an older iteration has yet to take the exit test."""
+    return interlocks.any_token(stage, max((at for _, _, at in _tests(stage, interlocks)), default=stage))
+
+
+def _tests(stage: int, interlocks: Interlocks) -> list[tuple[Node, bool, int]]:
+    plan = interlocks.plan
+    assert plan.loop
+    return [(test, holds, max(stage, plan.schedule.ready.get(test, 0))) for test, holds in literals(plan.loop.repeat)]
 
 
 def _is_known(module: Module, run: Signal, bit: Signal, learns: Signal, active: Signal) -> Signal:

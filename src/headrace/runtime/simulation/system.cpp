@@ -21,6 +21,9 @@ void System::reset() {
   sharing.reset();
   for (AgentMemory &memory : buses.memories) memory.reset();
   buses.each([](auto &bus) { bus.reset(); });
+  // Registers start at random here, so the reset has to fall before the first clock could write to a RAM.
+  bench.set(kResetn, 1);
+  bench.model.settle();
   bench.set(kResetn, 0);
   for (int cycle = 0; cycle < kResetCycles; cycle++) bench.model.tick();
   bench.set(kResetn, 1);

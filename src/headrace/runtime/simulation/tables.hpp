@@ -170,6 +170,8 @@ class Model {
  public:
   virtual void *pin(int index) = 0;  // its bytes, lowest first. The first is resetn and the second the watches
   virtual void tick() = 0;
+  // Lets it see its inputs, with no edge of the clock.
+  virtual void settle() = 0;
   virtual std::string_view state() const = 0;  // every register and RAM, in no stated layout
   virtual void close() = 0;
 

@@ -80,7 +80,8 @@ static inline __HEADRACE_LSU(__private) { return (__private void *)at; }
 #define __pipelined_load(...) __headrace_through(0, __VA_ARGS__)
 #define __burst_coalesced_load(...) __headrace_through(1, __VA_ARGS__)
 #define __prefetching_load(...) __headrace_through(2, __VA_ARGS__)
-#define __burst_coalesced_cached_load(at, bytes) __headrace_through((bytes) ? 3 : 1, at)
+#define __burst_coalesced_cached_load(at, bytes) \
+  __headrace_through((bytes) ? 3 + 8 * ((bytes) < 1 << 24 ? (bytes) : 1 << 24) : 1, at)
 #define __pipelined_store(at, ...) ((void)(__headrace_through(0, at) = (__VA_ARGS__)))
 #define __burst_coalesced_store(at, ...) ((void)(__headrace_through(1, at) = (__VA_ARGS__)))
 

@@ -36,7 +36,9 @@ class lsu {
                                : options::get(key::prefetch)       ? HR_LSU_PREFETCHING
                                : options::get(key::burst_coalesce) ? HR_LSU_BURST_COALESCED
                                                                    : HR_LSU_PIPELINED;
-  static constexpr int unit = style + (options::get(key::statically_coalesce, true) ? 0 : HR_LSU_UNMERGED);
+  static constexpr int cache_bytes = options::get(key::cache) < 1 << 24 ? options::get(key::cache) : 1 << 24;
+  static constexpr int unit =
+      style + (options::get(key::statically_coalesce, true) ? 0 : HR_LSU_UNMERGED) + cache_bytes * HR_LSU_CACHE_BYTE;
   template <class Pointer>
   using element = std::remove_reference_t<decltype(*std::declval<Pointer>())>;
 

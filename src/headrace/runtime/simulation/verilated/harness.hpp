@@ -48,6 +48,11 @@ class Harness final : public Model {
 
   void *pin(int index) override { return locate_(top_, index); }
 
+  void settle() override {
+    top_.clock = false;
+    top_.eval();
+  }
+
   void tick() override {
     edge(false);
     edge(true);

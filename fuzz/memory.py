@@ -1,0 +1,103 @@
+"""Loops over global memory: updates in place, tables, scatters, atomics and loaded bounds, on pointers that overlap.
+
+Random choices give them caches of two lines and up, so that lines are evicted all the time.
+"""
+
+import random
+from collections.abc import Callable
+
+from fuzz.kernels import Kernel, Pointer, kernel_generator
+from fuzz.statements import Statement
+
+_ELEMENTS = ("uint8_t", "uint16_t", "uint32_t", "uint32_t", "uint32_t", "uint64_t")
+_LARGEST_BOUND = 13
+_ARRAY_BYTES = 4096
+"""Room for 512 of any element: an index is below 256, and so is the offset of a pointer."""
+
+
+class _Writer:
+    def __init__(self, rng: random.Random, elements: dict[str, str]) -> None:
+        self.rng, self.elements = rng, elements
+
+    def pointer(self) -> str:
+        return self.rng.choice(list(self.elements))
+
+    def index(self, counters: list[str], may_load: bool = True) -> str:
+        rng, inner = self.rng, counters[-1]
+        outer = counters[-2] if len(counters) > 1 else "1"
+        plain = [inner, inner, f"{inner} + {rng.randint(1, 9)}", f"{outer} * m + {inner}", f"{inner} * n + {outer}"]
+        plain += [f"({outer} + 1) * m + {inner} + {rng.randint(0, 2)}", f"{inner} * 16", outer, f"40 - {inner}", "3"]
+        if may_load and rng.random() < 0.25:
+            return f"({rng.choice(['s', self.load(counters, False)])}) & {rng.choice((3, 15, 63, 255))}"
+        return rng.choice(plain)
+
+    def load(self, counters: list[str], may_load: bool = True) -> str:
+        return f"{self.pointer()}[{self.index(counters, may_load)}]"
+
+    def value(self, counters: list[str]) -> str:
+        terms = [self.load(counters) for _ in range(self.rng.randint(1, 3))]
+        return self.rng.choice((" + ", " ^ ", " * 3u + ")).join([*terms, self.rng.choice(["s", "1u", *counters])])
+
+    def step(self, counters: list[str]) -> Statement:
+        rng, target = self.rng, self.load(counters)
+        words = [name for name, element in self.elements.items() if element == "uint32_t"]
+        kinds: list[Callable[[], str]] = [
+            lambda: f"{target} += {self.value(counters)};",
+            lambda: f"{target} += {self.load(counters)};",
+            lambda: f"{target}++;",
+            lambda: f"{target} = {self.value(counters)};",
+            lambda: f"s = s * 5u + {self.load(counters)};",
+            lambda: f"s = {self.pointer()}[(s + {counters[-1]}) & 63];",
+            lambda: f"if ({self.load(counters)} & 1) {target} = {self.value(counters)};",
+            lambda: f"if ({counters[-1]} > 0) s += {self.pointer()}[{counters[-1]} - 1];",
+        ]
+        if words:
+            word = f"&{rng.choice(words)}[{self.index(counters)}]"
+            kinds.append(lambda: f"{rng.choice(('', 's ^= '))}__sync_fetch_and_add({word}, {counters[-1]} + 1u);")
+        if rng.random() < 0.05:
+            return Statement(f"if (({self.load(counters)} & 15) == 3) break;")
+        return Statement(rng.choice(kinds)())
+
+    def loop(self, counters: list[str], depth: int) -> Statement:
+        rng, counter = self.rng, "ijk"[len(counters)]
+        loaded = f"(int)({self.pointer()}[{counters[-1] if counters else 5}] & 7)"
+        bound = rng.choice(["n", "n", "m", "m", "9", loaded, *counters[-1:]])
+        head = f"for (int {counter} = {rng.choice(['0', '0', '1', *counters[-1:]])}; {counter} < {bound}; {counter}++)"
+        if bound in "nm" and rng.random() < 0.15:
+            head = f"for (int {counter} = {bound} - 1; {counter} >= 0; {counter}--)"
+        counters = [*counters, counter]
+        if depth == 1:
+            body = [self.step(counters) for _ in range(rng.choice((1, 1, 2, 3)))]
+            return Statement(f"#pragma unroll {rng.choice((2, 4))}\n" * (rng.random() < 0.1) + head, body)
+        body = [self.loop(counters, depth - 1) for _ in range(rng.choice((1, 1, 1, 2)))]
+        before, after = ([self.step(counters)] * (rng.random() < 0.3) for _ in range(2))
+        return Statement(head, [*before, *body, *after])
+
+
+def draw(seed: int) -> Kernel:
+    rng = random.Random(f"memory {seed}")
+    names = "abcd"[: rng.randint(1, 4)]
+    same = rng.choice(_ELEMENTS)
+    elements = {name: rng.choice((same, same, rng.choice(_ELEMENTS))) for name in names}
+    arrays = [rng.choice((0, at)) for at in range(len(names))]
+    pointers = [
+        Pointer(f"{name}0", elements[name], array, arrays.count(array) == 1 and rng.random() < 0.5)
+        for name, array in zip(names, arrays, strict=True)
+    ]
+    calls = []
+    for spread in (80, 80, 0, 1, 5):  # The first two leave most pointers apart.
+        offsets = dict(zip(names, rng.sample([spread * at + rng.randrange(3) for at in range(4)], 4), strict=False))
+        bounds = {name: rng.choice((0, 1, 4, 7, 8, rng.randint(2, _LARGEST_BOUND), _LARGEST_BOUND)) for name in "nm"}
+        calls.append({f"at_{name}": offset for name, offset in offsets.items()} | bounds | {"key": rng.getrandbits(31)})
+    writer = _Writer(rng, elements)
+    head = " ".join(f"GLOBAL {elements[name]} *{name} = {name}0 + at_{name};" for name in names)
+    statements = [Statement(f"uint32_t s = key; {head}")]
+    for _ in range(rng.choice((1, 1, 2))):
+        statements += [writer.step(["2"])] * (rng.random() < 0.2)
+        statements.append(writer.loop([], rng.choice((1, 1, 2, 2, 2, 3))))
+    statements = [each for each in statements if each.body or "break" not in each.head]
+    statements.append(Statement(f"{writer.pointer()}[7] ^= s;"))
+    return Kernel(seed, pointers, calls, statements, _ARRAY_BYTES)
+
+
+MEMORY = kernel_generator(draw, weight=3, batch=4)

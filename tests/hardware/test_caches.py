@@ -1,0 +1,79 @@
+"""Caches, tests of pointers and shared atomics: results under stalls, cycles, and what the report says."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.commands import succeed
+from support.opencl import aoc, run_host
+from support.verilog_tools import assert_lint_clean
+
+from fuzz import kernels, memory
+from fuzz.trial import Setting, Trial
+from headrace.report import load_report
+
+HERE = Path(__file__).parent
+
+
+def paths(kernel):
+    return {each["name"]: each for each in kernel["arrays"]}
+
+
+def test_plain_pointers_on_the_default_port(tmp_path):
+    succeed(tmp_path, "i++", "-march=Arria10", "--clock=100MHz", HERE / "memory.cpp", "-o", "memory")
+    assert succeed(tmp_path, "./memory", HEADRACE_STALL_SEED="1").stdout == "same\n" * 9
+    assert succeed(tmp_path, "./memory").stdout == "same\n" * 9
+    built = {each["name"]: each["kernels"][0] for each in load_report(tmp_path / "memory.prj")["designs"]}
+    assert paths(built["smooth"])["in"]["measured"]["misses"] <= 36 * 36 // 2 + 1
+    assert paths(built["smooth"])["out"]["cache_bytes"] == 0
+    assert paths(built["tally"])["out"]["measured"]["misses"] <= 33
+    assert built["tally"]["measured"]["latency"]["max"] < 1.15 * 36 * 36
+    assert [loop["ii"] for loop in built["pairs"]["loops"]] == [1, 1, 1]
+    folder = tmp_path / "memory.prj/components/tally"
+    assert_lint_clean(sorted(set(folder.glob("tally*.v")) - {folder / "tally_inst.v"}), "tally")
+
+
+def test_kernels_on_global_memory(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEADRACE_SHORT_RUN", "1")
+    aoc(tmp_path, "-march=emulator", HERE / "memory.cl", "-o", "native.aocx")
+    aoc(tmp_path, "-march=simulator", HERE / "memory.cl", "-o", "memory.aocx")
+    expected = run_host(tmp_path, HERE / "memory.py", "native.aocx").stdout
+    assert run_host(tmp_path, HERE / "memory.py", "memory.aocx", HEADRACE_STALL_SEED="1").stdout == expected
+    assert run_host(tmp_path, HERE / "memory.py", "memory.aocx").stdout == expected
+    built = {each["name"]: each for each in load_report(tmp_path / "memory")["designs"][0]["kernels"]}
+    latency = {name: each["measured"]["latency"] for name, each in built.items() if each["measured"]}
+    assert latency["scatter"]["min"] < 400 + 300
+    assert latency["scatter"]["max"] < 10 * 2000
+    assert latency["look_up"]["max"] < 2000 + 350
+    assert max(latency[name]["max"] for name in ("count", "count_too")) < 2 * (1024 + 350)
+    assert paths(built["product"])["c"]["measured"]["hits"] > 2 * 12**3 - 20
+
+
+@pytest.mark.parametrize(
+    ("flags", "sizes"),
+    [
+        ((), {"weights": 16384, "table": 2048, "asked": 1024}),
+        (("-const-cache-bytes=4096",), {"weights": 4096, "table": 2048, "asked": 1024}),
+        (("-const-cache-bytes=0", "-opt-arg", "-nocaching"), {"asked": 1024}),
+    ],
+)
+def test_requests_give_the_sizes(tmp_path, flags, sizes):
+    (tmp_path / "k.cl").write_text("""
+        __kernel void k(__constant int *weights, __global const int *restrict table, __global const int *restrict asked,
+                        __constant int *in, __global int *restrict out, int n) {
+          for (int i = 0; i < n; i++)
+            out[i] = weights[in[i]] + table[in[i] & 255] + table[in[i] >> 8 & 255] +
+                     __burst_coalesced_cached_load(&asked[i], 1024);
+        }
+    """)
+    assert "not honoured" not in aoc(tmp_path, "-rtl", *flags, "k.cl").stderr
+    (kernel,) = json.loads((tmp_path / "k/reports/report.json").read_text())["designs"][0]["kernels"]
+    assert {name: each["cache_bytes"] for name, each in paths(kernel).items() if each["cache_bytes"]} == sizes
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_generated_loops_with_tiny_caches(seed, tmp_path):
+    drawn = [memory.draw(10 * seed + at) for at in range(2)]
+    trial = Trial(Setting(seed, random_choices=True), tmp_path)
+    kernels.check(drawn, trial)
+    assert any(each.caches for plan in trial.plans for each in plan.choices.processes.values())
