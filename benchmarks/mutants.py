@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from pathlib import Path
 
 from headrace.scratch import scratch_folder
@@ -14,23 +16,28 @@ _ROOT = Path(__file__).resolve().parent.parent
 _TESTS_FAILED = 1
 
 
+@cache
+def _first_failure(copy: Path, tests: tuple[str, ...], mutant: str = "") -> str:
+    command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no", *(f"tests/{each}" for each in tests)]
+    settings = {"PYTHONPATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1", "HEADRACE_MAX_CYCLES": "3000000"}
+    done = subprocess.run(command, cwd=_ROOT, env=os.environ | settings, capture_output=True, text=True)
+    if done.returncode not in (0, _TESTS_FAILED):
+        sys.exit(done.stdout + done.stderr)
+    failed = re.search(r"^(?:FAILED|ERROR) tests/(.*?)(?: - .*)?$", done.stdout, re.MULTILINE)
+    return failed[1] if failed else ""
+
+
 def _verdict(copy: Path, file: str, right: str, wrong: str, tests: list[str]) -> str:
     path = copy / "headrace" / file
     text = path.read_text()
     if right not in text:
         return "OUT OF DATE"
     path.write_text(text.replace(right, wrong, 1))
-    try:
-        command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no", *(f"tests/{each}" for each in tests)]
-        settings = {"PYTHONPATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1", "HEADRACE_MAX_CYCLES": "3000000"}
-        done = subprocess.run(command, cwd=_ROOT, env=os.environ | settings, capture_output=True, text=True)
-    finally:
-        path.write_text(text)
-    if done.returncode != _TESTS_FAILED:
-        return f"PYTEST ENDS WITH {done.returncode}" if done.returncode else "MISSED"
-    return "caught by " + next(
-        line.split()[1] for line in done.stdout.splitlines() if line.startswith(("FAILED", "ERROR"))
-    )
+    failure = _first_failure(copy, tuple(tests), f"{file} {right} {wrong}")
+    path.write_text(text)
+    if failure and _first_failure(copy, (failure,)):
+        return f"{failure} FAILS WITHOUT IT TOO"
+    return f"caught by {failure}" if failure else "MISSED"
 
 
 def main() -> int:

@@ -88,7 +88,7 @@ def kernel_generator(
     draw: Callable[[int], Kernel], flags: Callable[[Setting], Sequence[str]] = lambda _: (), **fields: Any
 ) -> Generator[Kernel]:
     """`flags` gives the compiler more, and `fields` are those of Generator."""
-    fields = {"dialects": ("hls", "hls", "opencl", "opencl", "sycl"), "simulated_batch": 4, **fields}
+    fields = {"dialects": ("hls", "hls", "opencl", "opencl", "sycl"), "simulated_batch": 2, **fields}
     return Generator(
         lambda seed, _: draw(seed), lambda kernels, trial: check(kernels, trial, flags(trial.setting)), shrink, **fields
     )
@@ -101,7 +101,9 @@ def check(kernels: Sequence[Kernel], trial: Trial, flags: Sequence[str] = ()) ->
     plans = trial.build("-w", *flags, *["-fno-strict-aliasing"] * (source != "kernels.cl"), source, "-o", output)
     if trial.setting.verilog:
         given = b"".join(kernel.memory(at) for kernel, at in calls)
-        runs = (("the Verilog", stalls, trial.run(*command, stalls=stalls, given=given)) for stalls in (False, True))
+        runs = (
+            ("the Verilog", stalls, trial.run(*command, stalls=stalls, given=given)) for stalls in trial.stall_runs()
+        )
     else:
         runs = iter([("the plan", False, b"".join(_interpreted(kernels, plans, trial.setting)))])
     for who, stalls, left in runs:

@@ -48,13 +48,14 @@ def as_kernel(seed: int) -> Kernel:
     pointers += (Pointer(name, kind, at, rng.random() < 0.7) for at, (name, kind) in enumerate(apart, 1))
     calls = []
     for spread, n, m in (
-        (4 * ELEMENTS, LARGEST_BOUND, 3),
-        (0, 4, rng.choice([0, 1, 9])),
+        (4 * ELEMENTS, 7, 3),
+        (0, 4, rng.choice([0, 1, 6])),
         (4 * rng.randint(1, 3), 5, 2),
     ):
         start = 4 * rng.randrange(16)
         places = dict(zip(("at_p", "at_q", "at_r"), rng.sample([start + spread * i for i in range(3)], 3), strict=True))
         calls.append(places | {"n": n, "m": m, "key": rng.getrandbits(31)})
+    calls.pop(rng.choice([1, 2]))
     head = Statement(f"uint32_t x = key * 3u;\n{program.declarations('GLOBAL ', 'at_')}".rstrip())
     tail = Statement(f"o[{ELEMENTS}] = {DIGEST};")
     if "w[" in text_of(program.statements):

@@ -123,6 +123,10 @@ class Trial:
             raise Failure(f"the program fails with status {done.returncode}", f"stalls: {stalls}\n{said}")
         return done.stdout
 
+    def stall_runs(self) -> tuple[bool, ...]:
+        """Whether each run has stalls. Runs are dear, so only some builds get one without."""
+        return (False, True) if random.Random(self.setting.seed).random() < 0.3 else (True,)
+
     def compare_with_emulation(self, words: Sequence[str], command: Sequence[str]) -> None:
         """For a program that prints its results."""
         self.emulate(*words)

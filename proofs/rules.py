@@ -39,7 +39,7 @@ def prove_simplifier(width: int, share: float = 1.0) -> int:
     return _prove(_sample(_expressions(width), share), lambda region: Rewriter().rewrite(region))
 
 
-def prove_narrower(width: int, share: float = 1.0) -> int:
+def prove_narrower(width: int, share: float = 1.0, only: Op | None = None) -> int:
     """Each expression is asked for a window of its bits. The facts about it are proved too."""
     rng = random.Random(width)
 
@@ -47,7 +47,8 @@ def prove_narrower(width: int, share: float = 1.0) -> int:
         low = rng.choice([0, rng.randrange(value.width)])
         return _slice(value, low, rng.choice([value.width - low, rng.randint(1, value.width - low)]))
 
-    return _prove(map(window, _sample(_expressions(width), share)), tidy, with_facts=True)
+    expressions = (each for each in _expressions(width) if only in (None, each.op))
+    return _prove(map(window, _sample(expressions, share)), tidy, with_facts=True)
 
 
 def _prove(expressions: Iterator[Node], rewrite: Callable[[Region], Region], with_facts: bool = False) -> int:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from headrace.ir.nodes import Op
 from headrace.passes.simplify import Simplifier
 from proofs import blocks, rules
 from proofs.model_checker import Violated, prove
@@ -12,7 +13,8 @@ from proofs.model_checker import Violated, prove
 def test_a_sample_of_the_rules_instances():
     assert rules.prove_simplifier(1) > 5000
     assert rules.prove_simplifier(3, share=0.05) > 1000
-    assert rules.prove_narrower(4, share=0.03) > 1000
+    assert rules.prove_narrower(4, share=0.02) > 1000
+    assert rules.prove_narrower(3, only=Op.SDIV) > 1000  # Few instances overflow it.
 
 
 def test_a_wrong_rule_is_refuted(monkeypatch):

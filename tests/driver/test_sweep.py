@@ -137,12 +137,16 @@ def test_a_point_is_measured_again_when_what_it_depends_on_changes(folder):
 def test_an_opencl_host_runs_on_each_point_and_the_page_plots_them(tmp_path):
     from playwright.sync_api import sync_playwright
 
-    (tmp_path / "fill.cl").write_text("kernel void fill(global int *a, int n) { while (n--) a[n] = n * n; }")
+    (tmp_path / "fill.cl").write_text(
+        "kernel void fill(global int *a, int n) { for (int i = 0; i < 64; i++) a[i] = n; }"
+    )
     (tmp_path / "launches.json").write_text('[["fill", 256, [0], [64]]]')
     host = (Path(__file__).parents[2] / "fuzz/kernel_host.py").read_text()
     (tmp_path / "host.py").write_text(host.replace("sys.stdin.buffer.read(size)", "bytes(size)"))
     succeed(tmp_path, *HEADRACE, "aoc", "-rtl", "fill.cl")
-    assert "name the host with --run" in sweep(tmp_path, "fill", "--clocks", "100MHz").stderr
+    assert "name the host with --run" in sweep(tmp_path, "fill", "--budgets", "5%,luts=1").stderr
+    fits, too_small = points(tmp_path, "fill")
+    assert fits["predicted"] and fits["cycles"] > 0 and "budget" in too_small["error"]
     run = f"'{sys.executable}' host.py '{tmp_path}/fill.aocx' launches.json"
     sweep(tmp_path, "fill", "--clocks", "100MHz,200MHz", "--run", run)
     assert all(point["cycles"] >= 64 for point in points(tmp_path, "fill"))

@@ -7,7 +7,7 @@
 #include <string.h>
 
 using Memory = ihc::mm_host<uint32_t, ihc::dwidth<128>, ihc::latency<0>, ihc::waitrequest<true>>;
-constexpr int kWords = 256, kKinds = 8;
+constexpr int kWords = 256, kKinds = 10;
 
 static uint32_t work(int kind, uint32_t *x, uint32_t *y, uint32_t *z, int n) {
   uint32_t cells[16], digest = 0;
@@ -21,6 +21,8 @@ static uint32_t work(int kind, uint32_t *x, uint32_t *y, uint32_t *z, int n) {
     case 5: for (int i = 0; i < n; i++) cells[x[i] % 16] += y[i]; break;
     case 6: for (int i = 0; i < n; i++) cells[x[i] % 16] = cells[y[i] % 16] * cells[y[i] % 16] * x[i] + 1; break;
     case 7: for (int i = 3; i < n; i++) if (y[i] & 3) z[i] = z[i - 3] + x[i]; break;
+    case 8: for (int i = 0; i < n; i++) z[i * i * 5 % 23] = x[i * 7 % 19] + i; break;
+    case 9: for (int i = 0; i < n; i++) memcpy(&z[i + 1], &(digest = digest / 2 + z[i]), 2); break;
   }
   for (uint32_t cell : cells) digest = digest * 31 + cell;
   return digest;

@@ -59,6 +59,32 @@ component void around_a_load(Far &p, Words &in, ihc::stream_out<int> &out, int n
   }
 }
 
+// A stall after the wait for memory must hold back the next iteration's first read, and its use of `at`.
+component void between_reads(Far &p, Words &in, ihc::stream_out<int> &out, int n) {
+  for (int i = 0; i < n; i++)
+    if (p[in.read() & 15] & 1) out.write(in.read());
+}
+
+component int chase(Far &p, Words &in, int n) {
+  int at = 0;
+  for (int i = 0; i < n; i++) at = (p[at] ^ (p[at] & 1 ? in.read() : i)) & 15;
+  return at;
+}
+
+// A task with no loop is a pipeline over its calls. Each is done only once the port has taken its stores.
+using Slow = ihc::mm_host<int, ihc::aspace<1>, ihc::latency<0>, ihc::waitrequest<true>>;
+void poke(Slow &p, int value) { p[0] = p[4] = p[8] = p[12] = value; }
+
+component int after_pokes(Slow &p, int n) {
+  int total = 0;
+  for (int i = 0; i < n; i++) {
+    ihc::launch<poke>(p, i);
+    ihc::collect<poke>();
+    total += p[i % 4 * 4];
+  }
+  return total;
+}
+
 component void step(const int *__restrict from, int *__restrict to) { *to = *from + 1; }
 
 int main() {
@@ -89,6 +115,23 @@ int main() {
     wrong += out.read() != 100 + i * 5 % 16;
   }
   failures += CHECK(wrong == 0);
+
+  for (int i = 0; i < 64; i++) a.write(i * 2 + 1), a.write(i * 2);
+  a.setStallCycles(30, 30);
+  between_reads(p, a, out, 64);
+  for (int i = 0; i < 64; i++) wrong += out.read() != i * 2;
+  failures += CHECK(wrong == 0);
+
+  int at = 0;
+  for (int i = 0; i < 40; i++) {
+    if (words[at] & 1) b.write(i * 7);
+    at = (words[at] ^ (words[at] & 1 ? i * 7 : i)) & 15;
+  }
+  b.setStallCycles(30, 10);
+  failures += CHECK(chase(p, b, 40) == at);
+
+  Slow slow(words, sizeof words);
+  failures += CHECK(after_pokes(slow, 40) == 40 * 39 / 2);
 
   // restrict holds within each of these calls, but not between them.
   int pair[2] = {};

@@ -5,6 +5,7 @@ Both must behave alike on the interpreter. With HEADRACE_REWRITE_CASES=1 the sec
 
 import os
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -129,6 +130,10 @@ def expand(region, design):
     return tidy(arithmetic.expand_multiplication(divided, design.functions, ECP5, 9.0))
 
 
+def forward_all(nest, *_, iterations):
+    return forward.forward_stores(nest, [[node for node in nest.loops()[0].body if node.op in MEMORY_OPS]], iterations)
+
+
 def fetch_ahead(nest, dependences, design):
     helper = run_ahead.run_ahead(nest, nest.loops()[0], "helper", dependences)
     design.processes.append(helper.process)
@@ -225,9 +230,8 @@ PASSES = {
     "sink_stores": on_process(lambda region, _: tidy(sink_stores.sink_stores(region))),
     "write_ports": on_process(lambda region, _: write_ports.double_write_ports(region, every_array(region, None))),
     "delay_lines": on_process(lambda region, _: tidy(delay_lines.delay_lines_to_ram(region))),
-    "forward": on_nest(
-        lambda nest, *_: forward.forward_stores(nest, [[n for n in nest.loops()[0].body if n.op in MEMORY_OPS]], 1)
-    ),
+    "forward": on_nest(partial(forward_all, iterations=1)),
+    "forward_twice": on_nest(partial(forward_all, iterations=2)),
     "handover": handover.mark_handovers,
     "join_words": on_process(lambda region, _: tidy(join_words.join_words(region))),
     "late_checks": on_nest(check_late),

@@ -73,7 +73,7 @@ _FLAGS: list[Flag[_Request]] = [
         "the test bench's command, from the folder of the build: './host 100'",
     ),
     Flag("--send", Form.VALUE, lambda r, _, value: r.send.append(Path(value)), "a file or folder that it reads"),
-    Flag("--no-simulation", Form.SWITCH, lambda r, *_: setattr(r, "simulate", False), "measure no cycles"),
+    Flag("--no-simulation", Form.SWITCH, lambda r, *_: setattr(r, "simulate", False), "only predict the cycles"),
     Flag("--again", Form.SWITCH, lambda r, *_: setattr(r, "again", True), "measure points that are known, too"),
     Flag("-j --jobs", Form.JOINED, _set_jobs, "how many points run here at once"),
     Flag("--scheduler", Form.VALUE, lambda r, _, value: setattr(r, "scheduler", value), "a Dask cluster's address"),
@@ -89,7 +89,7 @@ def main(words: Sequence[str]) -> None:
         parcel = pack(rebuild, scratch, request.simulate, request.run, request.send)
     if request.simulate and not parcel.command:
         cause = "name the host with --run" if rebuild.interface == "opencl" else "the program has no main"
-        log.say([remark(NOWHERE, f"nothing is simulated: {cause}")])
+        log.say([remark(NOWHERE, f"nothing is simulated, so any cycles are predicted: {cause}")])
     if request.scheduler:
         sizes = [len(data) for data in (*parcel.linked.values(), *(data for data, _ in parcel.files.values())) if data]
         log.say([f"headrace: workers get {len(sizes):,} files of {sum(sizes) / 1e6:,.1f} MB in all"])

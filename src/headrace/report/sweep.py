@@ -15,6 +15,8 @@ class Figures(TypedDict):
     """Of all the project's designs together. None where it was not measured."""
 
     cycles: int | None
+    predicted: bool
+    """Whether the cycles are not from a simulation, but the forecast of one call of each kernel."""
     luts: int | None
     registers: int | None
     dsps: int | None

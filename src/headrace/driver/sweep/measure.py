@@ -16,7 +16,9 @@ from headrace.driver.sweep.parcel import Parcel
 from headrace.report import load_report
 from headrace.report.sweep import Figures
 
-NO_FIGURES = Figures(cycles=None, luts=None, registers=None, dsps=None, rams=None, mhz=None, microseconds=None)
+NO_FIGURES = Figures(
+    cycles=None, predicted=False, luts=None, registers=None, dsps=None, rams=None, mhz=None, microseconds=None
+)
 _HEADRACE = (sys.executable, "-P", "-m", "headrace")
 _WITH_OUR_PLATFORM = ("sh", "-c", 'eval "$("$0" -P -m headrace env)" && exec "$@"', sys.executable)
 
@@ -49,11 +51,13 @@ def measure(parcel: Parcel, variant: Variant) -> Measured:
     except CompileError as error:
         return Measured(NO_FIGURES, error=_brief(error), is_refused=True)
     try:
-        cycles, read = _simulate(parcel, options.program, options.project) if parcel.command else (None, ())
+        cycles, read = (
+            _simulate(parcel, options.program, options.project) if parcel.command else (_predicted(options.project), ())
+        )
         figures = _estimated(options.project) if variant.seed is None else _routed(options.project, variant.seed)
     except CompileError as error:
         return Measured(NO_FIGURES, error=_brief(error))
-    figures["cycles"] = cycles
+    figures["cycles"], figures["predicted"] = cycles, bool(cycles) and not parcel.command
     figures["microseconds"] = round(cycles / figures["mhz"], 3) if cycles and figures["mhz"] else None
     return Measured(figures, read)
 
@@ -73,6 +77,13 @@ def _simulate(parcel: Parcel, program: Path, project: Path) -> tuple[int, tuple[
     notes_reads = _was_read(program)  # Not every file system does.
     read = tuple(filter(_was_read, files) if notes_reads else files)
     return json.loads(profile.read_bytes())["cycles"], read
+
+
+def _predicted(project: Path) -> int | None:
+    """Only a budget makes a forecast, and only where the source gives every trip count."""
+    budgets = [design.get("budget") for design in load_report(project)["designs"]]
+    rooflines = [kernel["roofline"] for budget in budgets if budget for kernel in budget["kernels"]]
+    return sum(each["predicted"] for each in rooflines if each) if rooflines and all([*budgets, *rooflines]) else None
 
 
 def _was_read(file: str | Path) -> bool:
@@ -100,7 +111,9 @@ def _total(areas: Sequence[Mapping[str, Any]], lut_name: str, megahertz: float) 
     names = lut_name, "registers", "dsps", "block_rams"
     luts, registers, dsps, rams = (sum(area[name] for area in areas) for name in names)
     mhz = round(megahertz, 1)
-    return Figures(cycles=None, luts=luts, registers=registers, dsps=dsps, rams=rams, mhz=mhz, microseconds=None)
+    return Figures(
+        cycles=None, predicted=False, luts=luts, registers=registers, dsps=dsps, rams=rams, mhz=mhz, microseconds=None
+    )
 
 
 def _brief(error: CompileError) -> str:

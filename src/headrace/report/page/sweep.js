@@ -50,5 +50,6 @@ function sweepView() {
     plot,
     table(["Point", "Cycles", "MHz", "µs", ...Object.values(SWEPT)], sweep.points.map(line)),
     aside(points.some((point) => point.seed !== null) ? "Area and clock rate are measured after routing." : "Area and clock rate are estimates."),
+    points.some((point) => point.predicted) && aside("Nothing was simulated: cycles are predicted, for one call of each kernel."),
   ];
 }
