@@ -146,11 +146,25 @@ class Forms:
                 return self[args[0]] * self[args[1]]
             case Op.SHL if args[1].op is Op.CONST and args[1].constant < node.width:
                 return self[args[0]] * (1 << args[1].constant)
+            case Op.SLICE if (constant := _constant_field(node, 0, node.width)) is not None:
+                return Polynomial.of(signed(constant, node.width))
+            case Op.SLICE if (word := self._word_number(node)) is not None:
+                return word
             case Op.SLICE if node.low == 0 and not self.is_atom(args[0]):
                 return self[args[0]]
             case Op.ZEXT | Op.SEXT:
                 return self[args[0]] if args[0].width >= INDEX_BITS else self._unwrapped(args[0], node.op is Op.SEXT)
         return None
+
+    def _word_number(self, node: Node) -> Polynomial | None:
+        """The bits of an aligned address above those that choose a byte."""
+        whole, low = node.args[0], node.low
+        if whole.op is Op.LSHR and whole.args[1].op is Op.CONST:
+            whole, low = whole.args[0], low + whole.args[1].constant
+        terms = self[whole].terms
+        if not low or low + node.width > whole.width or any(factor & mask(low) for factor in terms.values()):
+            return None
+        return Polynomial({monomial: factor >> low for monomial, factor in terms.items()})
 
     def _possible(self, node: Node) -> int:
         facts = self.ranges[node]
@@ -168,6 +182,21 @@ class Forms:
         low, high = (form.offset + sum(pick(0, end) for end in ends) - least for pick in (min, max))
         turn = low >> node.width
         return form - (turn << node.width) if turn == high >> node.width else None
+
+
+def _constant_field(node: Node, low: int, width: int) -> int | None:
+    """The front end puts the address of an agent memory into the block of arguments."""
+    while node.op in (Op.SLICE, Op.CONCAT):
+        if node.op is Op.SLICE:
+            node, low = node.args[0], low + node.low
+            continue
+        for node in node.args:  # noqa: B020
+            if low < node.width:
+                break
+            low -= node.width
+        if low + width > node.width:
+            return None
+    return node.constant >> low & mask(width) if node.op is Op.CONST else None
 
 
 def few_trips(loop: Loop) -> int | None:

@@ -102,7 +102,7 @@ class Widening:
         is_same = array_of(first) == array_of(second) and (len(first.access.pointers) == 1 or distance is not None)
         is_same |= not is_off_chip(first)
         if (self._is_promised(loop) and is_off_chip(first)) or (is_same and not carries(space, loop, first, second)):
-            if distance is None or -extent(second) < distance < extent(first):
+            if distance is None or not is_off_chip(first) or -extent(second) < distance < extent(first):
                 self._ordered.append((first, second))
             return True
         stride = self._strides.get(first, 0)

@@ -39,7 +39,7 @@ _FEW_TRIPS = 8
 _MOST_FUSED, _MOST_NODES = 3, 20_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Site:
     process: str
     location: Location

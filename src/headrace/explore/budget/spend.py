@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 
 from msgspec import structs
 
@@ -11,11 +12,11 @@ from headrace.explore.budget.fold import Planning, fits, fold
 from headrace.explore.budget.prices import Prices, each_of
 from headrace.explore.budget.rewrites import restructure
 from headrace.explore.budget.share import share, total_area
-from headrace.explore.budget.sites import Survey
+from headrace.explore.budget.sites import Site, Survey
 from headrace.faults import optional
 from headrace.ir.design import Design
-from headrace.plan.choices import Restructuring
-from headrace.plan.model import DesignPlan
+from headrace.plan.choices import Restructuring, Widen
+from headrace.plan.model import DesignPlan, Pipeline
 from headrace.targets.area import Area
 from headrace.targets.parts import available
 
@@ -71,10 +72,27 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
         if not chosen:
             break
         plan = build_restructured(design, chosen, plan_of, plain, refusals)
-        if fits(plan, each_of(lambda each: round(each[0]), aim)):
+        built = [(sites[at], each) for at, option in options.items() for each in option.choices]
+        if useless := [site for site, each in built if _gains_nothing(site, each, plan, plain)]:
+            sites = [each for each in sites if each not in useless]
+        elif fits(plan, each_of(lambda each: round(each[0]), aim)):
             return plan
-        room = each_of(_corrected, room, total_area(options, sites), plan.total_area + base * -1, aim + base * -1)
+        else:
+            room = each_of(_corrected, room, total_area(options, sites), plan.total_area + base * -1, aim + base * -1)
     return _accounted(design, plain, plain, refusals)
+
+
+def _gains_nothing(site: Site, choice: Restructuring, plan: DesignPlan, plain: DesignPlan) -> bool:
+    """The formulas count on II 1, which the ports of an array on the chip may not allow."""
+
+    def ii(of: DesignPlan) -> int:
+        loops = (each for own in of.processes if own.process.name == site.process for _, each in own.loops())
+        built = ((each.ii, each.loop) for each in loops if isinstance(each, Pipeline) and each.loop)
+        fast = ((ii, loop) for ii, loop in built if not loop.hints.is_fallback)
+        return max((ii for ii, loop in fast if site.location in (loop.location, *loop.hints.merged)), default=1)
+
+    lanes = choice.lanes if isinstance(choice, Widen) else max(prod(each.values()) for each in choice.lanes)
+    return ii(plan) >= max(2, lanes * ii(plain))
 
 
 def _corrected(figures: tuple[float, ...]) -> float:

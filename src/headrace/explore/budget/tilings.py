@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
 from headrace.analysis.spaces.space import Refusal
-from headrace.explore.budget.prices import Option, Prices, share_of, shares_of
+from headrace.explore.budget.prices import Option, Prices, each_of, share_of, shares_of
 from headrace.explore.budget.tile_costs import TileCosts, length, mean_length
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.passes.budget.layout import Layout
@@ -21,7 +21,7 @@ _Sizes: TypeAlias = tuple[tuple[Dimension, int], ...]
 _MOST_OPERATIONS = 6000
 """Of the steps of all lanes. More take too long to plan."""
 _MOST_ALONG, _MOST_DIMENSIONS_WITH_LANES, _MOST_OF_A_THIRD = 64, 3, 3
-_SHAPES_TRIED, _SHAPES_REFINED, _MOST_ROUNDS = 20, 3, 4
+_SHAPES_TRIED, _SHAPES_REFINED, _MOST_ROUNDS, _MOST_SEARCHES = 20, 3, 4, 5
 _TRANSFER_LANES = (64, 8, 4, 2, 1)
 _FIRST_SUMMED_BLOCK = 64
 _MULTIPLES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024)
@@ -73,15 +73,18 @@ class Tilings:
             shares = shares_of(option.total, room)
             return option.cycles * (1 + _AREA_WEIGHT * sum(shares) + sum(2 * n - 1.85 for n in shares if n > 1))
 
-        for part in (1, 0.6, 0.3, 0.1):
-            ranked = self._promising(room * part)
+        for_steps = room
+        for _ in range(_MOST_SEARCHES):
+            ranked = self._promising(for_steps)
             shapes = product(*(each[: max(2, round(_SHAPES_TRIED ** (1 / len(ranked))))] for each in ranked))
             starts = sorted((min(self._guesses(each), key=rank) for each in islice(shapes, _SHAPES_TRIED)), key=rank)
             refined = (self._refined(each, ranked, rank) for each in starts[:_SHAPES_REFINED] if rank(each) < inf)
-            options = (self._priced(each) for each in sorted(refined, key=rank))
-            if best := next((each for each in options if each and share_of(each.total, room) <= 1), None):
-                return best
-        return None
+            options = [option for each in sorted(refined, key=rank) if (option := self._priced(each))]
+            if not options or share_of(options[0].total, room) <= 1:
+                break
+            excess = share_of(options[0].total, room)
+            for_steps = each_of(_less, for_steps, options[0].total, room) * (0.6 if excess > 1.3 else 1)
+        return next((each for each in options if share_of(each.total, room) <= 1), None)
 
     def _all_lanes(self, statement: Statement) -> Iterator[tuple[_Sizes, float, Area]]:
         """Each with the cycles of its steps, and their area with that of the choices among their operands."""
@@ -168,6 +171,12 @@ class Tilings:
         roots, names = contraction.roots, tuple(map(_named, point.lanes))
         choice = Tile(roots[0].hints.id, _named(point.blocks), names, spacings, len(roots), point.transfer_lanes)
         return Option((choice,), costs.cycles(layout), *costs.area(layout))
+
+
+def _less(figures: tuple[float, ...]) -> float:
+    """The room that is left for steps, once a whole tile has taken too much."""
+    for_steps, taken, room = figures
+    return for_steps if taken <= room else max(0.3 * for_steps, min(0.97 * for_steps, for_steps - (taken - room)))
 
 
 def _lane_counts(dimension: Dimension) -> list[int]:

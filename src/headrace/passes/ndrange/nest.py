@@ -21,8 +21,9 @@ def as_nest(kernel: Kernel) -> list[Node] | None:
     effects = [node for node in walk(item.body) if node.op in EFFECT_OPS and not is_launch(node)]
     if not effects or any(node.op not in MEMORY_OPS or node.access.volatile for node in effects):
         return None
-    body = _Nester(kernel, item, effects).build()
-    return _Trimmer(Space(body)).rewrite(Region(body)).body
+    nester = _Nester(kernel, item, effects)
+    body = nester.build()
+    return _Trimmer(Space(body), nester.loops).rewrite(Region(body)).body
 
 
 class _Nester(PlainRewriter):
@@ -30,6 +31,7 @@ class _Nester(PlainRewriter):
         super().__init__()
         assert kernel.ndrange
         self.item, self.ndrange, self.ids = item, kernel.ndrange, dict[int, Node]()
+        self.loops: list[Loop] = []
         self.asked = {which for node in walk(item.body) if (which := id_of(node)) is not None}
         is_reused = any(node.op is Op.STORE and isinstance(node.access.space, Memory) for node in effects)
         self.counts_all = any(node.access.atomic for node in effects) or kernel.ndrange.atomics
@@ -64,7 +66,7 @@ class _Nester(PlainRewriter):
             return b.slice(block, 8 * (self.ndrange.geometry + GEOMETRY[f"{name}_{dimension}"][0]), ID_BITS)
 
         def count(size: Node, name: str) -> Node:
-            b.open_loop(self.hints)
+            self.loops.append(b.open_loop(self.hints))
             counter = b.carried(b.const(0, ID_BITS), name)
             b.carry(counter, following := b.binary(Op.ADD, counter, b.const(1, ID_BITS)))
             repeats.append(b.binary(Op.ULT, following, size))
@@ -83,9 +85,9 @@ class _Nester(PlainRewriter):
 
 
 class _Trimmer(PlainRewriter):
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, loops: list[Loop]) -> None:
         super().__init__()
-        self.space = space
+        self.space, self.loops = space, loops
         self.met: dict[Node, Node] = {}
 
     def copy_pure(self, node: Node) -> Node:
@@ -112,7 +114,7 @@ class _Trimmer(PlainRewriter):
     def _limits(self, loop: Loop) -> list[Literal]:
         """The bounds on its counter that every effect is under. Once one fails it fails for all later ids."""
         space = self.space
-        if "the loop over work-items" not in loop.hints.history:
+        if loop not in self.loops:
             return []
         conditions = [space.conditions(node, loop) for node in walk(loop.body) if node.op in EFFECT_OPS]
         common = [each for each in conditions[0] if all(each in others for others in conditions)]
