@@ -17,7 +17,7 @@ from functools import cache
 from itertools import combinations, product
 
 from headrace.analysis.spaces.meetings import carries
-from headrace.analysis.spaces.overlaps import Apart, Tests, is_bounded, may_conflict, stretches, widest_end
+from headrace.analysis.spaces.overlaps import Apart, Tests, is_bounded, may_conflict, may_spread, stretches, widest_end
 from headrace.analysis.spaces.polynomials import Polynomial
 from headrace.analysis.spaces.space import Count, Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.widening import check_directives
@@ -397,11 +397,10 @@ class Contraction:
         loops, root = [each for each in self._around(store) if each not in extra], self.root_of(store)
         if all(each.hints.work_items for each in loops) and is_off_chip(store):
             return
-        if any(self.space.address(store).slope(each).constant is None for each in loops) and is_off_chip(store):
-            assert root
+        if any(carries(self.space, each, store, store) for each in loops):
+            if not root or not may_spread(self.space, store, loops):
+                raise Refusal(f"several of its iterations store to one element of '{space_name(store)}'")
             self.tests.spread.append((store, root, tuple(loops)))
-        elif any(carries(self.space, each, store, store) for each in loops):
-            raise Refusal(f"several of its iterations store to one element of '{space_name(store)}'")
 
     def _finals(self, values: Iterable[Node]) -> list[Statement]:
         return list(dict.fromkeys(self._owner[node][0] for node in self.reached(values) if node in self._owner))

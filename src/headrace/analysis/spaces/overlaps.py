@@ -91,6 +91,15 @@ def only_through(space: Space, value: Node, index: Node, root: Loop) -> bool:
     return is_sum and all(only_through(space, arg, index, root) for arg in value.args)
 
 
+def may_spread(space: Space, access: Node, loops: Sequence[Loop]) -> bool:
+    """Whether it takes run-time sizes to tell if an access has another address in each iteration of some loops."""
+    slopes = [space.address(access).slope(each) for each in loops]
+    lasts = [space.count(each).last for each in loops]
+    is_fixed = all(last is not None and all(isinstance(atom, Loop) for atom in last.atoms) for last in lasts)
+    is_open = not is_fixed or any(each.constant is None for each in slopes)
+    return is_open and all(each.constant is None or each.constant > 0 for each in slopes)
+
+
 def widest_end(space: Space, loop: Loop, root: Loop) -> tuple[Loop, bool] | None:
     """The loop of a nest on which another's trip count depends, and whether that is greatest in its last iteration."""
     last = space.count(loop).last

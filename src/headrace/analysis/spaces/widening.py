@@ -13,7 +13,7 @@ import rustworkx
 
 from headrace.analysis.spaces.histograms import Tally, find_tallies
 from headrace.analysis.spaces.meetings import carries
-from headrace.analysis.spaces.overlaps import Apart, Tests, conflicts, is_steady, output_counter, stretches
+from headrace.analysis.spaces.overlaps import Apart, Tests, conflicts, is_steady, may_spread, output_counter, stretches
 from headrace.analysis.spaces.scans import Scan, as_scan
 from headrace.analysis.spaces.space import Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.streams import Stream, find_streams, stride_of
@@ -222,12 +222,11 @@ class Widening:
             if self._has_shift or self._is_promised(loop) or not all(node.access.pointers for node in sites):
                 return
             for first, second in unproved:
-                form = space.address(first)
-                slopes = [form.slope(each) for each in space.within(first, self.root)]
-                is_own = form == space.address(second) and extent(first) == extent(second) and all(slopes)
-                if not is_own or all(each.degree == 0 for each in slopes) or not stretches(space, [first], self.root):
+                loops = space.within(first, self.root)
+                is_own = space.address(first) == space.address(second) and extent(first) == extent(second)
+                if not (is_own and may_spread(space, first, loops) and stretches(space, [first], self.root)):
                     return
-                self.tests.spread.append((first, self.root, space.within(first, self.root)))
+                self.tests.spread.append((first, self.root, loops))
             names = dict.fromkeys(pointer.name for node in sites for pointer in node.access.pointers)
             yield loop, tuple(Ivdep(pointer=name, proved=True) for name in names)
 
