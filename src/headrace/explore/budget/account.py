@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, prod
 
+from headrace.analysis.induction import exact_trips
 from headrace.analysis.spaces.contractions import Dimension
 from headrace.analysis.spaces.space import Space
 from headrace.analysis.spaces.widening import Widening
@@ -164,5 +165,7 @@ def _forecast(process: str, built: LoopPlan, space: Space, made: Sequence[Made],
 
 def _iterations(space: Space, loop: Loop) -> int | None:
     """In one call."""
-    counts = [1 if each.hints.calls else space.count(each).exact for each in (*space.around[loop], loop)]
+    counts = [
+        1 if each.hints.calls else exact_trips(each) or space.count(each).exact for each in (*space.around[loop], loop)
+    ]
     return prod(filter(None, counts)) if all(counts) else None

@@ -187,8 +187,9 @@ class _Restructurer(Rewriter):
         return None if is_done else super().copy(node)
 
     def name(self, stem: str) -> str:
-        stem = "".join(each if each.isascii() and each.isalnum() else "_" for each in stem)
-        while (name := f"{stem}_{self.numbers[stem]}") in self.taken:
+        name = stem = "".join(each if each.isascii() and each.isalnum() else "_" for each in stem)
+        while name in self.taken:
+            name = f"{stem}_{self.numbers[stem]}"
             self.numbers[stem] += 1
         self.taken.add(name)
         return name

@@ -1,6 +1,7 @@
 """On-chip buffers that give or take a box of neighbouring elements in each iteration."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -27,15 +28,13 @@ class Place(NamedTuple):
 
 
 class Buffer:
-    def __init__(self, b: Simplifier, shape: Shape, name: Callable[[], str], location: Location) -> None:
+    def __init__(self, b: Simplifier, shape: Shape, stem: str, name: Callable[[str], str], location: Location) -> None:
         self.b, self.shape = b, shape
         self._lanes = [shape.word_lanes if each is shape.word else 1 for each in shape.axes]
         counts = [shape.banks[axis] // lanes for axis, lanes in zip(shape.axes, self._lanes, strict=True)]
-        in_ram = Attributes((Directive(Attributes.memory.name),))
-        self.rams = {
-            key: Memory(name(), shape.bits * shape.word_lanes, shape.depth, location=location, attributes=in_ram)
-            for key in product(*map(range, counts))
-        }
+        in_ram, self.name = Attributes((Directive(Attributes.memory.name),)), name(stem)
+        ram = Memory("", shape.bits * shape.word_lanes, shape.depth, None, location, in_ram, origin=self.name)
+        self.rams = {key: replace(ram, name=name(self.name)) for key in product(*map(range, counts))}
 
     def read(self, places: Mapping[Axis, Place], slot: Node | None) -> Box:
         b, shape, box = self.b, self.shape, Box()

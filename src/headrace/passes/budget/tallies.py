@@ -14,8 +14,10 @@ from headrace.passes.simplify import Simplifier
 class Counts:
     def __init__(self, b: Simplifier, tally: Tally, lanes: int, name: Callable[[str], str]) -> None:
         self.b, self.tally, load = b, tally, tally.load
-        stem = f"{space_name(load)}_counts"
-        self.copies = [Memory(name(stem), load.width, tally.bins, location=load.location) for _ in range(lanes)]
+        array = name(f"{space_name(load)}_counts")
+        self.copies = [
+            Memory(name(array), load.width, tally.bins, None, load.location, origin=array) for _ in range(lanes)
+        ]
 
     def clear(self, guard: Node) -> None:
         b = self.b

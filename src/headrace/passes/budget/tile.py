@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from math import prod
 
@@ -18,6 +17,7 @@ from headrace.passes.simplify import Simplifier
 
 _ROWS_PER_REGISTER = 4
 """An operand passes from each so many rows of lanes to the next through a register."""
+_STATE_NAMES = {Role.START: "first", Role.STEP: "so_far", Role.FINISH: "last"}
 
 _Lane = tuple[int, ...]
 """A place on each axis of a stage."""
@@ -32,9 +32,7 @@ def tile(start: Point, layout: Layout, guard: Node, name: Callable[[str], str]) 
     b.location = roots[0].location
     loop = b.open_loop(LoopHints(), guard)
     rounds = Rounds(start, layout)
-    buffers = {
-        key: Buffer(b, shape, partial(name, _stem(key)), roots[0].location) for key, shape in layout.shapes.items()
-    }
+    buffers = {key: Buffer(b, shape, _stem(key), name, roots[0].location) for key, shape in layout.shapes.items()}
     slots = {key: _slots(rounds, shape) for key, shape in layout.shapes.items()}
     odometers, port_is_free = [], rounds.go
     for stage in layout.stages:
@@ -50,10 +48,10 @@ def tile(start: Point, layout: Layout, guard: Node, name: Callable[[str], str]) 
 
 def _stem(key: object) -> str:
     if isinstance(key, Operand):
-        return f"{key.nodes[0].name or 'result' if key.producer else space_name(key.nodes[0])}_tile"
+        return f"{key.nodes[0].name or 'results' if key.producer else space_name(key.nodes[0])}_tile"
     assert isinstance(key, tuple)
     state, role = key
-    return f"{state.final.name or 'sum'}_{ {Role.START: 'first', Role.STEP: 'so_far', Role.FINISH: 'last'}[role] }"
+    return f"{state.final.name or 'sum'}_{_STATE_NAMES[role]}"
 
 
 def _slots(rounds: Rounds, shape: Shape) -> dict[Stage, Node]:
@@ -70,7 +68,7 @@ def _hints(layout: Layout, buffers: Mapping[object, Buffer]) -> LoopHints:
     for buffer in buffers.values():
         writer = buffer.shape.writer
         distance = writer.spacing if buffer.shape.readers == [writer] else PAUSE
-        promises += [Ivdep(distance, array=ram.name, proved=True) for ram in buffer.rams.values()]
+        promises.append(Ivdep(distance, array=buffer.name, proved=True))
     for node in (node for stage in layout.stages for node in stage.accesses):
         promises += [Ivdep(pointer=each.name, proved=True) for each in node.access.pointers]
         promises += [] if is_off_chip(node) else [Ivdep(PAUSE, array=node.access.memory.array, proved=True)]
