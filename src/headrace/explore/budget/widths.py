@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from math import ceil, gcd, prod
+from math import ceil, prod
 
 from headrace.analysis.spaces.scans import Scan
 from headrace.analysis.spaces.streams import Stream
@@ -23,6 +23,8 @@ _MOST_OPERATIONS = 40_000
 """More take too long to plan."""
 _MOST_ON_CHIP_LANES = 64
 _PAGE_BYTES = 4096
+_UNEVEN_CYCLES = 2
+"""Where the lanes only just keep up with the port, neither makes up for the other's stall at a row's start."""
 _PACKED_LINES = 2
 """A packed vector starts anywhere, and so mostly lies in two."""
 _WORTH = 0.95
@@ -31,17 +33,8 @@ _WORTH = 0.95
 
 def row_beats(wide: Widening, stream: Stream, length: int) -> float:
     """The lines that a stream needs for one run of the loop. Pointers are taken to be aligned."""
-    line, space = line_bytes(stream.first), wide.space
-    if not stream.stride:
-        return 0.0
-    size, outer = abs(stream.stride) * (length + stream.lead), space.around[wide.loop][-1]
-    pitch = space.address(stream.first).slope(outer).constant
-    is_seamless = pitch is not None and (0 <= pitch - size < line and (stream.first.op is Op.LOAD or pitch == size))
-    if pitch and is_seamless:
-        return pitch / line
-    return (
-        ceil(size / line) if pitch is not None and pitch % line == 0 else (size + line - gcd(line, pitch or 1)) / line
-    )
+    line, size = line_bytes(stream.first), abs(stream.stride) * (length + stream.lead)
+    return size / line + 1 if _is_ragged(wide, stream) else ceil(size / line)
 
 
 def row_cycles(wide: Widening, lanes: int, length: int) -> float:
@@ -54,11 +47,18 @@ def row_cycles(wide: Widening, lanes: int, length: int) -> float:
         beats[store.access.space] += _PACKED_LINES * steps
     ports = Counter(node.access.space for node in wide.loop.body if node.op is Op.LOAD and not is_off_chip(node))
     looked_up = (node for node in wide.loop.body if node.op is Op.LOAD and _is_looked_up(wide, node))
-    turns = [ceil(ports[node.access.space] * lanes / most_ports(node)) for node in looked_up]
-    pages = max(
-        (length * each.stride / _PAGE_BYTES * load_latency(each.first.access.port) for each in wide.aligned), default=0
-    )
-    return max([steps * max(turns, default=1), *beats.values()]) + pages
+    turns = max((ceil(ports[node.access.space] * lanes / most_ports(node)) for node in looked_up), default=1)
+    waits = (length * each.stride / _PAGE_BYTES * load_latency(each.first.access.port) for each in wide.aligned)
+    ragged = sum(_is_ragged(wide, each) for each in wide.streams)
+    work, port = steps * turns + ragged, max(beats.values(), default=0)
+    uneven = ragged * _UNEVEN_CYCLES * (min(work, port) / max(work, port)) ** 2
+    return max(work, port) + uneven + max(waits, default=0)
+
+
+def _is_ragged(wide: Widening, stream: Stream) -> bool:
+    """Whether its rows may start anywhere in a line."""
+    pitch = wide.space.address(stream.first).slope(wide.space.around[wide.loop][-1]).constant
+    return bool(stream.stride) and (pitch is None or pitch % line_bytes(stream.first) != 0)
 
 
 def wait(wide: Widening) -> int:
