@@ -1,6 +1,6 @@
 """Searches for the best choices, one question of the build at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,9 +16,10 @@ from headrace.explore.objective import Cost
 from headrace.explore.pricing import Pricing, trips_of
 from headrace.explore.requests import requested_target
 from headrace.explore.schedules import Schedules
-from headrace.ir.design import Design
-from headrace.ir.identity import LoopId
-from headrace.plan.choices import PipelineChoice
+from headrace.ir.design import Design, Process
+from headrace.ir.identity import ArrayId, LoopId
+from headrace.ir.region import Region
+from headrace.plan.choices import Fallback, PipelineChoice
 from headrace.plan.model import DesignPlan, Pipeline
 from headrace.targets.target import Target
 
@@ -26,7 +27,7 @@ from headrace.targets.target import Target
 def explore(design: Design, target: Target) -> DesignPlan:
     """The plan of the best choices that were found. It holds them."""
     target = requested_target(design, target)
-    return build_with(design, target, lambda process, warnings: _Search(process.name, target, warnings))
+    return build_with(design, target, lambda process, warnings: _Search(process, target, warnings))
 
 
 @dataclass
@@ -42,9 +43,16 @@ class _Scheduled:
 
 
 class _Search(ArraySearch):
-    def __init__(self, owner: str, target: Target, warnings: list[Diagnostic]) -> None:
-        super().__init__(owner, target)
-        self.warnings = warnings
+    def __init__(self, process: Process, target: Target, warnings: list[Diagnostic]) -> None:
+        super().__init__(process.name, target)
+        self.process, self.warnings = process, warnings
+
+    def fallback(self, region: Region) -> Fallback | None:
+        return None if self.process.has_one_version else super().fallback(region)
+
+    def caches(self, region: Region) -> Mapping[ArrayId, int]:
+        barred, chosen = set(self.process.uncached), super().caches(region)
+        return {name: n for name, n in chosen.items() if barred.isdisjoint(name.partition("/")[2].split("+"))}
 
     def loops(self, nests: Nests) -> LoopShapes:
         objective = replace(self.objective, port_bits=sum(port.data_bits for port in nests.design.ports))

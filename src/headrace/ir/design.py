@@ -327,6 +327,9 @@ class Process:
     location: Location = NOWHERE
     attributes: Attributes = NO_ATTRIBUTES
     outline: Outline = field(default_factory=Outline)
+    has_one_version: bool = False
+    uncached: tuple[str, ...] = ()
+    """Under a budget: whether its pointers get no test with a second copy of its loops, and those that get no cache."""
     work_item: list[Node] | None = None
     """In an NDRange kernel with no local memory, the body before loops were put around the work-items."""
 

@@ -9,6 +9,7 @@ from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.overlaps import Tests
 from headrace.analysis.spaces.space import Refusal, Space
 from headrace.analysis.spaces.widening import Widening, check_directives, find_widening
+from headrace.explore.budget.thrift import forgo
 from headrace.ir.accesses import extent, line_bytes, memory_accesses
 from headrace.ir.copying import copy_body, copy_design
 from headrace.ir.design import Design, Process
@@ -51,6 +52,7 @@ def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -
             if not set(walk(first.roots)).isdisjoint(walk(second.roots)):
                 raise Misfit(second.roots[0].location, f"the loop '{second.choice.loop}' is restructured twice")
         process.body = _Restructurer(space, own, is_alone).rewrite(Region(space.body)).body
+        forgo(process, (root for each in own for root in each.roots))
         made += own
     return design, made
 

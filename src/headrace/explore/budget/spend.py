@@ -13,6 +13,7 @@ from headrace.explore.budget.prices import Prices, each_of
 from headrace.explore.budget.rewrites import restructure
 from headrace.explore.budget.share import share, total_area
 from headrace.explore.budget.sites import Site, Survey
+from headrace.explore.budget.thrift import thrifty
 from headrace.faults import optional
 from headrace.ir.design import Design
 from headrace.plan.choices import Restructuring, Widen
@@ -29,10 +30,17 @@ def meet_budget(design: Design, plain: DesignPlan, plan_of: Planning) -> DesignP
     """Raises CompileError if no design fits."""
     assert plain.target.budget
     limit, warnings = plain.target.budget.of(available(plain.target)), list[Diagnostic]()
+    shared_calls = plain.choices.shared_calls
+    for has_caches in (True, False):
+        if not fits(plain, limit) and any(
+            n.fallback or (n.caches and not has_caches) for n in plain.choices.processes.values()
+        ):
+            design = thrifty(design, has_caches)
+            plain = plan_of(design)
     plan = plain if fits(plain, limit) else fold(design, plain, limit, plan_of)
     with optional("spending the budget", warnings):
         plan = _spent(design, plain, limit, plan_of) if plan is plain else _accounted(design, plan, plain, {})
-    choices = structs.replace(plan.choices, shared_calls=plain.choices.shared_calls)
+    choices = structs.replace(plan.choices, shared_calls=shared_calls)
     return replace(plan, choices=choices, remarks=(*plan.remarks, *warnings))
 
 
@@ -58,9 +66,15 @@ def _accounted(
 
 def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) -> DesignPlan:
     """Where a plan takes more than its formula said, the search runs again with that much less."""
-    base = plain.total_area
-    aim = each_of(max, base, replace(limit, luts=limit.luts * _LOGIC_MARGIN, registers=limit.registers * _LOGIC_MARGIN))
-    room, prices = aim + base * -1, Prices(plain)
+    has_versions = any(each.fallback for each in plain.choices.processes.values())
+    single = plan_of(thrifty(design, has_caches=True)) if has_versions else plain
+    base = single.total_area
+    aim = each_of(
+        max,
+        plain.total_area,
+        replace(limit, luts=limit.luts * _LOGIC_MARGIN, registers=limit.registers * _LOGIC_MARGIN),
+    )
+    room, prices = aim + base * -1, Prices(single)
     surveys = {each.name: Survey(design, each, prices, room) for each in design.processes}
     sites = [site for each in surveys.values() for site in each.sites]
     refusals = {name: each.refusals for name, each in surveys.items()}
