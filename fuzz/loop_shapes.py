@@ -69,6 +69,33 @@ _SHAPES = (
       $a[block] = h;
       for (int i = 0; i < m; i++) out.write(kept[15 - i] * $a[block] + h);
     } }""",
+    # The same between two streams.
+    """for (int block = 0; block < (n & 7); block++) {
+      uint32_t raw[6], sums[6], h = block;
+      for (int i = 0; i < 6; i++) raw[i] = $0or1 || i & 1 ? in.read() : i;
+      for (int i = 0; i < 6; i++) sums[i] = h += raw[5 - i] * x;
+      if ($0or1) for (int i = 0; i < 6; i++) out.write(sums[i]);
+      else out.write(h);
+    }""",
+    # Registers that several loops write in turn, and a division between them.
+    """{ uint32_t few[4] = {1, 2, x};
+    _Pragma("disable_loop_pipelining") for (int round = 0; round < n; round++) {
+      const uint32_t pick = k[round], old = few[$0or1];
+      if (pick & 1) for (int i = 0; i < m; i++) few[(pick + i) & 3] ^= $a[i];
+      else if (pick & 2) for (int i = 0; i < (m & 3); i++) s1 += few[i]++;
+      if (pick & $1or4) s0 += $0or1 ? old : few[2] / (pick >> 20 | 1);
+      for (int i = 0; i < (pick >> 4 & 3); i++) s1 = s1 * 2 + few[i];
+    } }""",
+    # Operators on both sides of a branch, narrow products of one value, and a count that starts again.
+    """for (int i = 0, column = 0; i < 4 * n; i++) {
+      const uint32_t v = k[i], h = $a[i];
+      if (v & 1) s0 += v * h >> (h & 31);
+      else if (v & 2) o[i] = (v + x) * s3 >> (v >> 27);
+      const int common = (int8_t)h >> $3or4;
+      s1 += (common * ((int8_t)v >> 3)) ^ (common * (int)(v >> 8 & $15or31));
+      if (++column == $3or5) column = 0, s2 += $b[v & 15];
+      s2 ^= column;
+    }""",
     # A matcher, whose inner loop is seldom entered.
     """for (int i = 0, at = 0; i < 6 * n; i++) {
       const uint32_t letter = $b[i & 63] & 3;
