@@ -53,6 +53,7 @@ def width_after_narrowing(step, start=0, more="%more"):
         ("%next = sub %x, %either", "%more", 10),
         ("%up = add %x, 1\n%next = select %coin, %up, %x", "%more", 6),
         ("%up = add %x, 1\n%next = select %coin, %up, %x", "1", 16),
+        ("%up = add %x, 24\n%next = select %coin, %up, %x", "1", 13),
         ("%up = add %x, 1\n%end = eq %up, 12\n%next = select %end, 0, %up", "1", 4),
         ("%up = add %x, 5\n%end = eq %up, 12\n%next = select %end, 0, %up", "1", 16),
         ("%up = add %x, 1\n%end = eq %up, 12\n%next = select %end, %plus, %up", "1", 16),

@@ -5,7 +5,8 @@ from support.verilog_tools import assert_lint_clean, run, run_icarus, run_yosys,
 
 from headrace.ir.arithmetic import evaluate
 from headrace.ir.nodes import COMPARISONS, DIVISIONS, PURE_OPS, SHIFTS, Op, mask
-from headrace.rtl.netlist import HIGH, Block, Const, Module, concat, logic, mux
+from headrace.rtl.netlist import HIGH, Block, Const, Logic, Module, concat, logic, mux
+from headrace.rtl.tidy import TidyModule
 from headrace.rtl.verilog import print_modules
 
 WIDTHS = (1, 2, 7, 16, 32, 33, 64, 65, 130)
@@ -292,3 +293,28 @@ def test_mistakes_in_a_netlist_are_named():
     module.output("b", 1)
     with pytest.raises(ValueError, match="wire b is read but has no driver"):
         print_modules(module, "p")
+
+
+@pytest.mark.parametrize("op", [Op.ULT, Op.SLT])
+def test_a_comparison_with_a_constant_keeps_its_meaning_without_its_whole_carry_chain(op):
+    def worked_out(signal, number):
+        if not isinstance(signal, Logic):
+            return signal.value if isinstance(signal, Const) else number
+        values = [worked_out(arg, number) for arg in signal.args]
+        return evaluate(signal.op, signal.width, values, [arg.width for arg in signal.args], signal.low)
+
+    module = Module("m")
+    x, tidy = module.input("x", 8), TidyModule(module)
+    for limit in range(256):
+        for operands in ((x, Const(limit, 8)), (Const(limit, 8), x)):
+            plain = logic(op, 1, operands)
+            numbers = {
+                0,
+                127,
+                128,
+                255,
+                *((limit + step) % 256 for step in (-1, 0, 1)),
+                *(limit ^ 1 << n for n in range(8)),
+            }
+            assert all(worked_out(tidy.value(plain), each) == worked_out(plain, each) for each in numbers)
+    assert tidy.value(x.below(12)).op is Op.AND

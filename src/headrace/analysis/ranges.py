@@ -14,13 +14,14 @@ from weakref import WeakKeyDictionary
 
 from headrace.analysis.facts import Facts, between, exactly, facts_of, join, unknown
 from headrace.analysis.induction import counter_facts_bits, counter_tests, exact_trips, most_trips, step_of
-from headrace.analysis.sums import SUMMING_OPS, below_limit, within_trips
+from headrace.analysis.sums import SUMMING_OPS, alignment, below_limit, within_trips
 from headrace.ir.design import Memory
 from headrace.ir.nodes import PURE_OPS, Loop, LoopHints, Node, Op, mask, walk
 from headrace.ir.region import Region
 
 _MOST_COPIES = 48
 _MOST_SUMMED = 1 << 20
+_PASSING = SUMMING_OPS | {Op.RESULT}
 
 
 class Ranges:
@@ -39,7 +40,7 @@ class Ranges:
         if changed:
             self._sweep(nodes, changed)
         loops = (node for node in nodes if isinstance(node, Loop))
-        sums = [(node, loop) for loop in loops for node in loop.carried if node.args[1].op in SUMMING_OPS]
+        sums = [(node, loop) for loop in loops for node in loop.carried if node.args[1].op in _PASSING]
         for _ in range(2):  # One sum may start from another.
             if not (changed := {node for node, loop in sums if self._bound_sum(node, loop)}):
                 break
@@ -105,8 +106,11 @@ class Ranges:
         found = [below_limit(carried, self.__getitem__)]
         found += [within_trips(carried, trips, self.__getitem__)] if 0 < trips <= _MOST_SUMMED else []
         new = min([old, *filter(None, found)], key=lambda facts: facts.high - facts.low)
-        self._facts[carried] = old if new is old else between(carried.width, new.low, new.high, old.known, old.ones)
-        return new is not old
+        zeros = mask(alignment(carried, self.__getitem__))
+        if new is old and not zeros & ~old.known:
+            return False
+        self._facts[carried] = between(carried.width, new.low, new.high, old.known | zeros, old.ones)
+        return True
 
     def _sharpen(self, carried: Node) -> bool:
         if step_of(carried):

@@ -11,7 +11,7 @@ from headrace.ir.spans import Spans, common
 
 SUMMING_OPS = frozenset({Op.SELECT, Op.ADD, Op.SUB})
 _DEEPEST = 8
-_MOST_CASES = 16
+_MOST_CASES, _MOST_PASSED = 16, 48
 
 
 def within_trips(carried: Node, trips: int, known: Callable[[Node], Facts]) -> Facts | None:
@@ -66,3 +66,18 @@ def _spans(value: Node, when: tuple[Literal, ...]) -> Spans:
     return reduce(
         common, (conditions.implied(*each).get((value, value.width), everything) for each in when), everything
     )
+
+
+def alignment(carried: Node, known: Callable[[Node], Facts]) -> int:
+    """How many low bits stay zero, as in a pointer that loops and branches only pass on or move by whole words."""
+    zeros, seen, pending = carried.width, {carried}, list(carried.args)
+    while pending and zeros:
+        if (node := pending.pop()) in seen:
+            continue
+        seen.add(node)
+        is_passed = node.op in SUMMING_OPS or node.op is Op.RESULT or (node.op is Op.CARRIED and not node.is_unset)
+        if is_passed and len(seen) < _MOST_PASSED and known(node).low_zeros < zeros:
+            pending += node.args[-2:]
+        else:
+            zeros = min(zeros, known(node).low_zeros)
+    return zeros

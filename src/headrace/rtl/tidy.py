@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from headrace.ir.nodes import SHIFTS, Op, signed
+from headrace.ir.nodes import SHIFTS, Op, mask, signed
 from headrace.rtl.netlist import (
     LOW,
     Const,
@@ -27,6 +27,7 @@ from headrace.rtl.netlist import (
 
 _AMOUNT_BITS = 31
 """Simulators mistreat wider shift amounts."""
+_LUT_BITS = 6
 _SIGNED_PRODUCT_BITS = 512
 """Verilator refuses wider signed products."""
 
@@ -170,6 +171,16 @@ class TidyModule:
             case Op.SLT if is_const(first, 0) and last.width > 1:  # As before most loops. It needs no carry chain.
                 is_zero = self._make(Op.EQ, 1, [self._slice(last, 0, last.width - 1), self._zero(last.width - 1)])
                 return self._make(Op.NOT, 1, [self._make(Op.OR, 1, [self._slice(last, last.width - 1, 1), is_zero])])
+            case Op.ULT | Op.SLT if isinstance(first, Const) and first.width > _LUT_BITS and not _is_most(first, op):
+                return self._make(
+                    Op.NOT, 1, [self._make(op, 1, [last, self._share(Const(first.value + 1, first.width))])]
+                )
+            case Op.SLT if isinstance(last, Const) and last.width > _LUT_BITS:
+                sign, low = self._slice(first, first.width - 1, 1), [self._slice(n, 0, n.width - 1) for n in args]
+                join = Op.AND if last.value >> (last.width - 1) else Op.OR
+                return self._make(join, 1, [sign, self._make(Op.ULT, 1, low)])
+            case Op.ULT if isinstance(last, Const) and last.width > _LUT_BITS:
+                return self._below(first, last.value)
             case Op.SLT:
                 return self._make(Op.ULT, 1, [self._biased(first), self._biased(last)])
             case Op.SELECT:
@@ -185,6 +196,24 @@ class TidyModule:
 
     def _slice(self, value: Signal, low: int, width: int) -> Signal:
         return self._make(Op.SLICE, width, [value], low)
+
+    def _below(self, value: Signal, limit: int) -> Signal:
+        """Only the bits between the runs at the two ends of a constant limit need a carry chain."""
+        low = (limit & -limit).bit_length() - 1
+        is_high = bool(limit >> (value.width - 1))
+        end = max(low + 1, (~limit & mask(value.width) if is_high else limit).bit_length())
+        end = end if value.width - end >= _LUT_BITS // 2 else value.width
+        middle = self._slice(value, low, end - low), self._share(Const(limit >> low, end - low))
+        is_below = self._share(Logic(Op.ULT, 1, middle, 0))
+        if end == value.width:
+            return is_below
+        top = self._slice(value, end, value.width - end), self._share(Const(limit >> end, value.width - end))
+        is_level = self._make(Op.EQ, 1, top)
+        return (
+            self._make(Op.OR, 1, [self._make(Op.NOT, 1, [is_level]), is_below])
+            if is_high
+            else self._make(Op.AND, 1, [is_level, is_below])
+        )
 
     def _biased(self, value: Signal) -> Signal:
         """With its sign flipped, to compare as unsigned. Yosys cuts the carry chain of a signed comparison in two."""
@@ -247,3 +276,7 @@ class TidyModule:
             else:
                 return core, sign
             value = core
+
+
+def _is_most(limit: Const, comparison: Op) -> bool:
+    return limit.value == mask(limit.width - (comparison is Op.SLT))
