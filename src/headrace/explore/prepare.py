@@ -22,6 +22,7 @@ from headrace.passes.logic.balance import balance
 from headrace.passes.logic.constant_calls import fold_constant_calls
 from headrace.passes.logic.slow_logic import split_slow_logic
 from headrace.passes.loops.countdown import count_down
+from headrace.passes.loops.fields import split_fields
 from headrace.passes.loops.unroll import unroll
 from headrace.passes.memory.banks import split_by_parity, split_into_banks
 from headrace.passes.memory.caches import add_caches
@@ -64,7 +65,7 @@ class Preparation:
         balanced = if_it_works("balancing", balance)
         rounds: list[list[_Pass]] = [
             [if_it_works("testing pointers", self._versions)],
-            [balanced, if_it_works("counting down", count_down)],
+            [if_it_works("splitting structs", split_fields), balanced, if_it_works("counting down", count_down)],
             [self._unroll],
             [widen_words, if_it_works("joining words", join_words)],
             [partial(self._registers, after_banking=False)],

@@ -176,9 +176,9 @@ class TidyModule:
                     Op.NOT, 1, [self._make(op, 1, [last, self._share(Const(first.value + 1, first.width))])]
                 )
             case Op.SLT if isinstance(last, Const) and last.width > _LUT_BITS:
-                sign, low = self._slice(first, first.width - 1, 1), [self._slice(n, 0, n.width - 1) for n in args]
+                sign, rest = self._slice(first, first.width - 1, 1), [self._slice(n, 0, n.width - 1) for n in args]
                 join = Op.AND if last.value >> (last.width - 1) else Op.OR
-                return self._make(join, 1, [sign, self._make(Op.ULT, 1, low)])
+                return self._make(join, 1, [sign, self._make(Op.ULT, 1, rest)])
             case Op.ULT if isinstance(last, Const) and last.width > _LUT_BITS:
                 return self._below(first, last.value)
             case Op.SLT:
