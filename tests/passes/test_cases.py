@@ -29,6 +29,7 @@ from headrace.passes.logic import (
     balance,
     constant_calls,
     exclusive_operators,
+    like_multipliers,
     multiply_add,
     narrow,
     packed_products,
@@ -238,6 +239,7 @@ PASSES = {
     "join_words": on_process(lambda region, _: tidy(join_words.join_words(region))),
     "late_checks": on_nest(check_late),
     "merge_accesses": on_process(lambda region, _: tidy(merge_accesses.merge_accesses(region, []))),
+    "like_multipliers": lambda design: like_multipliers.make_alike(design.processes[0].body[-1]),
     "merge_arrays": on_process(lambda region, _: tidy(merge_arrays.merge_arrays(region))),
     "merge_stores": on_nest(
         lambda nest, *_: merge_stores.merge_stores(nest, merge_stores.exclusive_stores(nest.loops()[0]))

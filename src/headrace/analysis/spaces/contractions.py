@@ -12,107 +12,38 @@ has one address for all its accesses, and no operand is stored to.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
 from itertools import combinations, product
 
+from headrace.analysis.spaces.dimensions import Dimension, Nests
 from headrace.analysis.spaces.meetings import carries
-from headrace.analysis.spaces.overlaps import Apart, Tests, is_bounded, may_conflict, may_spread, stretches, widest_end
+from headrace.analysis.spaces.overlaps import Apart, Tests, may_conflict, may_spread, stretches
 from headrace.analysis.spaces.polynomials import Polynomial
-from headrace.analysis.spaces.space import Count, Refusal, Space, accesses_in, array_of
-from headrace.analysis.spaces.widening import check_directives
-from headrace.ir.accesses import extent, is_off_chip, space_name, talks_to_outside
+from headrace.analysis.spaces.space import Refusal, Space, array_of
+from headrace.analysis.spaces.statements import Operand, State, Statement
+from headrace.ir.accesses import extent, is_off_chip, space_name
 from headrace.ir.conditions import Literal, literals
-from headrace.ir.nodes import EFFECT_OPS, PURE_OPS, Loop, Node, Op, walk
+from headrace.ir.nodes import PURE_OPS, Loop, Node, Op, walk
 from headrace.ir.region import results_of
 
-_MOST_DIMENSIONS, _MOST_ACCESSES, _MOST_OPERATIONS = 9, 48, 4000
 _WIDEST_WINDOW = 11
 
 
-@dataclass(eq=False)
-class Dimension:
-    """Loops with one trip count that step through the same elements."""
-
-    loops: list[Loop]
-    count: Count
-    expected: int
-    """Its trip count, or a guess at that."""
-    parent: Dimension | None = None
-    """The one on which its trip count depends."""
-    widens: bool = False
-    """Whether that count rises with the parent's counter."""
-
-    @property
-    def loop(self) -> Loop:
-        return self.loops[0]
-
-    @property
-    def name(self) -> str:
-        return self.loop.hints.id
-
-
-@dataclass(eq=False)
-class State:
-    """`present` and `final` stand for its value in a step, and after the last. With no `initial` it has no past."""
-
-    following: Node
-    initial: Node | None
-    present: Node
-    final: Node
-
-
-@dataclass(eq=False)
-class Operand:
-    """Values that a step needs, and that a buffer holds: a load, or what another statement has found."""
-
-    nodes: list[Node]
-    dimensions: list[Dimension]
-    producer: Statement | None = None
-
-
-@dataclass(eq=False)
-class Statement:
-    kept: list[Dimension]
-    summed: list[Dimension]
-    conditions: list[Literal] = field(default_factory=list)
-    """Of a step."""
-    states: list[State] = field(default_factory=list)
-    stores: list[tuple[Node, Node]] = field(default_factory=list)
-    """Each with the value that it stores in the end."""
-    operands: list[Operand] = field(default_factory=list)
-    step: list[Node] = field(default_factory=list)
-    """What a step works out from its operands."""
-
-    @property
-    def dimensions(self) -> list[Dimension]:
-        return [*self.kept, *self.summed]
-
-
-class Contraction:
+class Contraction(Nests):
     """Raises Refusal unless all that the nests do has that form."""
 
     def __init__(self, space: Space, roots: Sequence[Loop]) -> None:
-        self.space, self.roots, self.tests = space, list(roots), Tests()
-        self.dimension: dict[Loop, Dimension] = {}
+        super().__init__(space, roots)
+        self.tests = Tests()
         self.statements: list[Statement] = []
         self.operands: list[Operand] = []
         self.same: dict[Node, Node] = {}
         """For a load or a carried value, what stands for it."""
         self.conditions: dict[Node, list[Literal]] = {}
         """For each access that is left, what must hold beyond the bounds of its loops."""
-        self._origin: dict[Node, Node] = {}
         self._owner: dict[Node, tuple[Statement, State]] = {}
         self._loops: dict[State, Sequence[Loop]] = {}
         self._written: dict[Node, Node] = {}
         """For the first load of an element that is stored to, the last store."""
-        self._sites = accesses_in(roots)
-        self.address, self.slope = cache(self._address), cache(self._slope)
-        self._check_shape()
-        for root in roots:
-            self._name_dimensions(root)
-        self.dimensions = list(dict.fromkeys(self.dimension.values()))
-        self._names = {loop: each.loop for loop, each in self.dimension.items()}
         self._assume()
         for loop in self.dimension:
             self._carried_states(loop)
@@ -122,20 +53,6 @@ class Contraction:
 
     def is_inside(self, node: Node) -> bool:
         return node in self._origin or node in self._owner or self.root_of(node) is not None
-
-    def origin(self, node: Node) -> Node:
-        """The node of the source that this is, or is a copy of."""
-        return self._origin.get(node, node)
-
-    def root_of(self, node: Node) -> Loop | None:
-        node = self.origin(node)
-        return next((root for root in self.roots if root in self.space.around.get(node, ())), None)
-
-    def _address(self, access: Node) -> Polynomial:
-        return self.space.address(access).renamed(self._names)
-
-    def _slope(self, access: Node, dimension: Dimension) -> Polynomial:
-        return self.address(access).slope(dimension.loop)
 
     def reached(self, values: Iterable[Node], stops: Iterable[Node] = ()) -> list[Node]:
         """What some values are made from inside the nests, in an order in which it can be worked out."""
@@ -188,61 +105,6 @@ class Contraction:
         if node.op in PURE_OPS or node in self._owner or self.space.is_counter(node):
             return self.space.operands(node)
         raise Refusal(f"its iterations pass on '{node.name or 'a value'}' in a way that is no running total")
-
-    def _around(self, node: Node) -> tuple[Loop, ...]:
-        root = self.root_of(node)
-        assert root
-        return self.space.within(self._origin.get(node, node), root)
-
-    def _check_shape(self) -> None:
-        space, nodes = self.space, list(walk(self.roots))
-        body = space.body_around(self.roots[0])
-        between = body[body.index(self.roots[0]) : body.index(self.roots[-1])] if self.roots[-1] in body else None
-        if between is None or any(n not in self.roots and (n.op in EFFECT_OPS or n.op is Op.LOOP) for n in between):
-            raise Refusal("other work lies between its nests")
-        if any(results_of(root, body) for root in self.roots):
-            raise Refusal("its outer loop passes a value on")
-        if any(map(talks_to_outside, nodes)) or any(node.access.atomic for node in self._sites):
-            raise Refusal("its pipes, fences or atomic operations take one word at a time")
-        if len(self._sites) > _MOST_ACCESSES or len(nodes) > _MOST_OPERATIONS:
-            raise Refusal(f"it has more than {_MOST_ACCESSES} accesses, or {_MOST_OPERATIONS} operations")
-        for root in self.roots:
-            for loop in (node for node in walk([root]) if isinstance(node, Loop)):
-                check_directives(loop)
-                if not space.count(loop).is_counted or not is_bounded(space, loop, root):
-                    raise Refusal("the trip count of one of its loops is not known before it starts")
-            for node in accesses_in([root]):
-                is_known = space.is_affine(space.address(node), root) and space.is_foreseeable(node.args[:1], root)
-                if not is_known or len(node.args) > 1 + (node.op is Op.STORE):
-                    raise Refusal(f"the addresses in '{space_name(node)}' do not follow from its counters")
-
-    def _name_dimensions(self, root: Loop) -> None:
-        space = self.space
-        for loop in (node for node in walk([root]) if isinstance(node, Loop)):
-            count, widest = space.count(loop), widest_end(space, loop, root)
-            taken = {self.dimension[each] for each in space.within(loop, root)}
-            same = (each for each in self.dimension.values() if each not in taken and self._is_same(loop, each))
-            parent = self.dimension[widest[0]] if widest else None
-            self.dimension[loop] = next(same, None) or Dimension(
-                [], count, space.expected_trips(loop), parent, bool(widest and widest[1])
-            )
-            self.dimension[loop].loops.append(loop)
-        if len(set(self.dimension.values())) > _MOST_DIMENSIONS:
-            raise Refusal(f"it has more than {_MOST_DIMENSIONS} dimensions")
-
-    def _is_same(self, loop: Loop, dimension: Dimension) -> bool:
-        space, names = self.space, {each: own.loop for each, own in self.dimension.items()}
-        first, second = space.count(loop), dimension.count
-        tests = ({each.is_signed for each in count.bounds} for count in (first, second))
-        if first.last is None or second.last is None or first.last.renamed(names) != second.last.renamed(names):
-            return False
-        if not first.exact and next(tests) != next(tests):
-            return False
-        steps = [
-            {(array_of(node), space.address(node).slope(each)) for each in loops for node in accesses_in([each])}
-            for loops in ([loop], dimension.loops)
-        ]
-        return any(slope for _, slope in steps[0] & steps[1])
 
     def _assume(self) -> None:
         """A loop that the nests do not decide about is taken to run. If it does not, the original does the work."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, prod
 
 from headrace.analysis.induction import exact_trips
-from headrace.analysis.spaces.contractions import Dimension
+from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.space import Space
 from headrace.analysis.spaces.widening import Widening
 from headrace.diagnostics import Location

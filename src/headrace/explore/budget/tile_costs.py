@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import ceil, prod
 from typing import NamedTuple
 
-from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
+from headrace.analysis.spaces.contractions import Contraction
+from headrace.analysis.spaces.dimensions import Dimension
+from headrace.analysis.spaces.statements import Statement
 from headrace.explore.budget.prices import Prices
 from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import Node, Op

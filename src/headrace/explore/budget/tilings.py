@@ -7,8 +7,10 @@ from itertools import islice, product
 from math import ceil, inf, log, prod
 from typing import NamedTuple, TypeAlias
 
-from headrace.analysis.spaces.contractions import Contraction, Dimension, Statement
+from headrace.analysis.spaces.contractions import Contraction
+from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.space import Refusal
+from headrace.analysis.spaces.statements import Statement
 from headrace.explore.budget.prices import Option, Prices, each_of, share_of, shares_of
 from headrace.explore.budget.tile_costs import TileCosts, length, mean_length
 from headrace.ir.accesses import extent, is_off_chip, line_bytes

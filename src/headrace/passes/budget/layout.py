@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from math import ceil, gcd, prod
 
-from headrace.analysis.spaces.contractions import Contraction, Dimension, Operand, State, Statement
+from headrace.analysis.spaces.contractions import Contraction
+from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.space import Refusal
+from headrace.analysis.spaces.statements import Operand, State, Statement
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.ir.nodes import Node, Op
 

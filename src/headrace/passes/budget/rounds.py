@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from headrace.analysis.spaces.contractions import Dimension
+from headrace.analysis.spaces.dimensions import Dimension
 from headrace.ir.nodes import Node, Op
 from headrace.passes.budget.layout import Layout
 from headrace.passes.budget.points import Point, at_least, number

@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
-from headrace.analysis.spaces.contractions import Contraction, Dimension, Operand, State
+from headrace.analysis.spaces.contractions import Contraction
+from headrace.analysis.spaces.dimensions import Dimension
+from headrace.analysis.spaces.statements import Operand, State
 from headrace.ir.accesses import extent, is_off_chip, space_name
 from headrace.ir.nodes import Ivdep, LoopHints, LoopRequests, Node, Op
 from headrace.passes.budget.buffers import Box, Buffer, Place

@@ -20,6 +20,7 @@ from headrace.ir.region import results_of
 from headrace.passes.budget.packing import packed
 from headrace.passes.budget.points import Point, at_least, first_point
 from headrace.passes.budget.scans import scan_lanes
+from headrace.passes.budget.sweep import Sweep
 from headrace.passes.budget.tallies import Counts
 from headrace.passes.budget.vectors import alignment, counts_from_top, latest, load_vector, store_vector
 from headrace.passes.rewrite import Rewriter, noted
@@ -41,7 +42,7 @@ class Widener(Rewriter):
         self.wide, self.space, self.lanes, self.name = wide, wide.space, lanes, name
         self.start = first_point(self.b, wide.space, wide.root, self.value)
         self.counts = {each: Counts(self.b, each, lanes, name) for each in wide.tallies}
-        self.row: _Sweep | None = None
+        self.row: Sweep | None = None
 
     def fits(self) -> Node:
         """Whether the rows fit their buffers, and the streams that decide an exit are aligned alike."""
@@ -75,7 +76,7 @@ class Widener(Rewriter):
         last = start.last(loop)
         b.location = loop.location
         b.open_loop(noted(_uncounted(hints), f"the last {wide.lead_rows} rows stay on the chip"), guard)
-        self.row = _Sweep(start, loop, 1, b.const(wide.lead_rows, wide.lead_rows.bit_length()), last)
+        self.row = Sweep(start, loop, 1, b.const(wide.lead_rows, wide.lead_rows.bit_length()), last)
         point, kept = start.moved({loop: self.row.number(0)}), {}
         for each in loop.carried:
             if self.space.is_counter(each):
@@ -101,7 +102,7 @@ class Widener(Rewriter):
         lead = self._misalignment(start, wide.aligned[0]) if wide.aligned else lead
         b.location = loop.location
         b.open_loop(hints, guard)
-        body = _Body(self, start, _Sweep(start, loop, self.lanes, lead, last))
+        body = _Body(self, start, Sweep(start, loop, self.lanes, lead, last))
         exports = list(dict.fromkeys(node.args[0] for node in results_of(loop, self.space.body_around(loop))))
         values = body.build(exports)
         b.location = loop.location
@@ -115,50 +116,8 @@ def _uncounted(hints: LoopHints) -> LoopHints:
     return replace(hints, asked=replace(hints.asked, ivdep=ivdep), most_trips=None, exact_trips=False)
 
 
-class _Sweep:
-    """The counter of the innermost open loop, which goes over `last + 1` iterations after `lead` empty ones."""
-
-    def __init__(self, start: Point, loop: Loop, lanes: int, lead: Node, last: Node | None) -> None:
-        b = self.b = start.b
-        self.lanes, self.lead, self.bits = lanes, lead, lanes.bit_length() - 1
-        width = max(last.width, lead.width, self.bits) + 1 if last else 64
-        name = next((each.name for each in loop.carried if start.space.is_counter(each) and each.name), "")
-        self.step = b.carried(b.const(0, width - self.bits), name)
-        b.carry(self.step, b.add(self.step, 1))
-        self.left, self.repeat = None, b.true
-        if last:
-            end = b.add(b.resize(last, width), b.resize(lead, width))
-            steps = b.slice(end, self.bits, self.step.width)
-            self.repeat = b.invert(b.equals(self.step, steps))
-            low = [b.slice(end, 0, self.bits)] if self.bits else []
-            self.left = b.concat([*low, b.binary(Op.SUB, steps, self.step)])
-
-    def number(self, lane: int) -> Node:
-        b, width = self.b, self.step.width + self.bits + 2
-        turns, place = divmod(lane - (self.lead.constant if self.lead.op is Op.CONST else 0), self.lanes)
-        high = b.add(b.resize(self.step, max(width, abs(turns).bit_length() + 2 + self.bits) - self.bits), turns)
-        made = b.concat([b.const(place, self.bits), high]) if self.bits else high
-        return made if self.lead.op is Op.CONST else b.binary(Op.SUB, made, b.resize(self.lead, made.width))
-
-    def has_begun(self, lane: int) -> Node:
-        """A lane may lie beyond this iteration's, or before them."""
-        b = self.b
-        if self.lead.op is Op.CONST:
-            return at_least(b, self.step, -((lane - self.lead.constant) // self.lanes))
-        return b.any_of([at_least(b, self.step, 1), b.invert(at_least(b, self.lead, lane + 1))])
-
-    def has_not_ended(self, lane: int) -> Node:
-        if self.left and lane < self.lanes:  # Only the last iteration has lanes past the end.
-            low = self.b.slice(self.left, 0, self.bits) if self.bits else self.b.false
-            return self.b.any_of([self.repeat, at_least(self.b, low, lane)])
-        return at_least(self.b, self.left, lane) if self.left else self.b.true
-
-    def has(self, lane: int) -> Node:
-        return self.b.all_of([self.has_begun(lane), self.has_not_ended(lane)])
-
-
 class _Body:
-    def __init__(self, owner: Widener, start: Point, sweep: _Sweep) -> None:
+    def __init__(self, owner: Widener, start: Point, sweep: Sweep) -> None:
         self.owner, self.start, self.sweep, self.b, self.wide = owner, start, sweep, owner.b, owner.wide
         self.space: Space = owner.space
         self.point = cache(self._point)
