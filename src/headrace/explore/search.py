@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from headrace.diagnostics import Diagnostic
 from headrace.explore.array_search import ArraySearch
 from headrace.explore.build import build_with
@@ -19,8 +21,9 @@ from headrace.explore.schedules import Schedules
 from headrace.ir.design import Design, Process
 from headrace.ir.identity import ArrayId, LoopId
 from headrace.ir.region import Region
-from headrace.plan.choices import Fallback, PipelineChoice
+from headrace.plan.choices import Fallback, PipelineChoice, Sharing
 from headrace.plan.model import DesignPlan, Pipeline
+from headrace.schedule.sharing import shareable_in
 from headrace.targets.target import Target
 
 
@@ -64,6 +67,9 @@ class _Search(ArraySearch):
         for move in MOVES:
             plans = {choice: schedules.at(choice) for choice in move(best.choice, schedules)}
             best = self.objective.best([best, *(_Scheduled(c, plan, pricing) for c, plan in plans.items() if plan)])
+        if schedules.loop.hints.shares_operators and shareable_in(schedules.fastest, schedules.timing):
+            ways = (structs.replace(best.choice, shared_operators=n) for n in (Sharing.ALL, Sharing.OFF_RECURRENCES))
+            return next((each for each in ways if schedules.at(each)), best.choice)
         return best.choice
 
     def pipeline_names(self) -> Iterable[LoopId]:
