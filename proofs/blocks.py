@@ -1,5 +1,6 @@
 """The hardware that is proved: library blocks as shipped, and parts of the top level as the compiler builds them."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +11,8 @@ from typing import Any
 from unittest import mock
 
 from headrace.diagnostics import NOWHERE
-from headrace.ir.design import Design, Port, Process
+from headrace.ir.design import Access, Cache, Design, Port, Process
+from headrace.ir.nodes import Node, Op
 from headrace.rtl.boundary import MemoryLink
 from headrace.rtl.interfaces import issue, wishbone
 from headrace.rtl.interfaces.agents import RegisterAgent
@@ -22,12 +24,15 @@ from headrace.rtl.interfaces.port_use import Link, Order, PortUse
 from headrace.rtl.interfaces.processes import Bundle
 from headrace.rtl.interfaces.shell import Shell
 from headrace.rtl.interfaces.wishbone import WishboneRegisters
-from headrace.rtl.netlist import Module, concat
+from headrace.rtl.lowering.cache.hardware import CacheHardware
+from headrace.rtl.lowering.links import add_link
+from headrace.rtl.netlist import HIGH, Module, concat
 from headrace.rtl.verilog import print_modules
 from headrace.targets.buses import Bus
 from proofs.model_checker import Proof
 
 _ADDRESS_BITS = 3
+_BLOCKS = ("fifo.v", "picker.v", "load_unit.v", "word_unit.v", "gather_unit.v", "store_unit.v")
 _SHORT_QUEUES = (
     (issue, "_DEEPEST_QUEUE", 2),
     (wishbone, "_ROUND_TRIP", 0),
@@ -38,7 +43,7 @@ _SHORT_QUEUES = (
 
 
 def block(name: str, depth: int = 0, **macros: int) -> Proof:
-    shipped = {f"{each}.v": (files("headrace.rtl") / "blocks" / f"{each}.v").read_text() for each in (name, "fifo")}
+    shipped = {each: (files("headrace.rtl") / "blocks" / each).read_text() for each in _BLOCKS}
     return Proof(f"{name}_bench", shipped, macros, depth)
 
 
@@ -101,6 +106,31 @@ def memory_port(bus: Bus, max_burst: int, depth: int = 0) -> Proof:
     )
 
 
+def cache(depth: int) -> Proof:
+    """With the sites of one load, one store and one prefetch as pins."""
+    module, port = Module("subject"), Port("mem", 8, 2, latency=1)
+    access = Access(port, cache=Cache("mem", lines=2, reach_bits=2, is_written=True))
+    links = add_link(module, "reader", port, writes=False), add_link(module, "writer", port, writes=True)
+    hardware = CacheHardware(module, [Node(Op.LOAD, 8, (), access)], *links)
+    load, store, prefetch = hardware.load_site(0), hardware.store_site(0), hardware.prefetch_site(0)
+    for name, site in (("load", load), ("store", store), ("prefetch", prefetch)):
+        site.look_up(HIGH, module.input(f"{name}_starts", 1), module.input(f"{name}_address", 2))
+    load.read(module.input("load_steps", 1), HIGH, module.input("load_waits", 1))
+    store.wait(module.input("store_steps", 1), waits := module.input("store_waits", 1))
+    hardware.write(store, waits, module.input("store_fires", 1), module.input("store_data", 8))
+    flushing, flush_waits = module.input("flushing", 1), module.output("flush_waits", 1)
+    flush_waits.drive(hardware.flush(flushing, flushing & ~flush_waits))
+    shown = {"load_missing": load.missing, "load_data": load.part(8), "store_is_ready": store.is_ready}
+    for name, signal in (shown | {"prefetch_may_start": prefetch.may_start}).items():
+        module.output(name, signal.width).drive(signal)
+    hardware.finish()
+    # As a simulator sees them, RAMs start at zero, and give a wrong word to a read that meets a write.
+    texts = print_modules(module, "subject")
+    return Proof(
+        "cache_bench", {name: re.sub("// synthesis translate_.*", "", texts[name]) for name in texts}, {}, depth
+    )
+
+
 QUICK: dict[str, Callable[[], Proof]] = {
     **{f"fifo of {depth}": partial(fifo, depth) for depth in (1, 2, 3)},
     "fifo of 3 in block RAM": partial(fifo, 3, True),
@@ -122,5 +152,8 @@ SLOW: dict[str, Callable[[], Proof]] = {
     "AXI port with bursts": partial(memory_port, Bus.AXI, 2, 10),
     "load unit": partial(block, "load_unit", BYTES=1, BUFFERED=0),
     "load unit across lines": partial(block, "load_unit", 10, BYTES=2, BUFFERED=1),
+    "word unit": partial(block, "load_unit", BYTES=1, WORD_UNIT=1),
+    "gather unit": partial(block, "load_unit", 16, BYTES=1, GATHER_UNIT=1),
+    "cache": partial(cache, 40),
     "store unit across lines": partial(block, "store_unit", 10, BYTES=2),
 }

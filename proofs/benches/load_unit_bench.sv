@@ -17,9 +17,17 @@ module load_unit_bench (
   wire mem_ready = takes & ~unanswered[1], mem_readdatavalid = answers && unanswered != 0;
   wire asks = resetn & mem_valid & mem_ready, word = mem_address[2:1] == ours[2:1] ? in_memory : junk[ours[0] * 8];
   wire [15:0] mem_readdata = {junk[15:9], ours[0] ? words[0] : junk[8], junk[7:1], ours[0] ? junk[0] : words[0]};
+`ifdef WORD_UNIT
+  headrace_word_unit #(.ADDRESS_BITS(3), .LINE_BYTES(2), .BYTES(1), .REQUESTS(3)) subject (.*);
+`elsif GATHER_UNIT
+  headrace_gather_unit #(
+    .ADDRESS_BITS(3), .LINE_BYTES(2), .BYTES(1), .REQUESTS(2), .LINES(16), .NUMBER_BITS(6)
+  ) subject (.*);
+`else
   headrace_load_unit #(
     .ADDRESS_BITS(3), .LINE_BYTES(2), .BYTES(`BYTES), .ALIGN(1), .REQUESTS(2), .LINES(2), .BUFFERED(`BUFFERED)
   ) subject (.*);
+`endif
 
   wire accepts = resetn & req_valid & req_ready, leaves = resetn & resp_valid & resp_ready;
   wire [2:0] offset = ours - req_address;
@@ -42,7 +50,9 @@ module load_unit_bench (
   always @* if (resetn) begin
     if (resp_valid) assert(open != 0 && (!following || ahead != 0 || (expected <= got && got <= in_memory)));
     if (mem_valid) assert(mem_address[0] == 0);
+`ifndef GATHER_UNIT
     assert(starved < 8);
+`endif
     witness: assert(!(leaves && following && ahead == 0 && expected && open > 1));
   end
 endmodule

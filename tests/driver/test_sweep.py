@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from support.commands import HEADRACE, attempt, succeed
@@ -33,6 +32,12 @@ int main() {
 }
 """
 HELPER = "int expected(int n) { unsigned h = 1; for (int i = 0; i < n; i++) h = h * h * 3 + i; return h; }"
+HOST = """import sys, numpy, pyopencl as cl
+devices = next(each for each in cl.get_platforms() if each.name.startswith("Headrace")).get_devices()[:1]
+queue = cl.CommandQueue(cl.Context(devices))
+program = cl.Program(queue.context, devices, [open(sys.argv[1], "rb").read()]).build()
+program.fill(queue, (1,), (1,), words := cl.Buffer(queue.context, 0, 256), numpy.int32(7)).wait()
+"""
 SIX = ["--budgets", "none,dsps=64+rams=40", "--clocks", "50MHz,100MHz,300MHz", "--send", "../data"]
 FIGURES = ("budget", "clock", "cycles", "luts", "dsps", "rams", "mhz", "best")
 QUICK = {"HEADRACE_SHORT_RUN": "1"}
@@ -140,14 +145,12 @@ def test_an_opencl_host_runs_on_each_point_and_the_page_plots_them(tmp_path):
     (tmp_path / "fill.cl").write_text(
         "kernel void fill(global int *a, int n) { for (int i = 0; i < 64; i++) a[i] = n; }"
     )
-    (tmp_path / "launches.json").write_text('[["fill", 256, [0], [64]]]')
-    host = (Path(__file__).parents[2] / "fuzz/kernel_host.py").read_text()
-    (tmp_path / "host.py").write_text(host.replace("sys.stdin.buffer.read(size)", "bytes(size)"))
+    (tmp_path / "host.py").write_text(HOST)
     succeed(tmp_path, *HEADRACE, "aoc", "-rtl", "fill.cl")
     assert "name the host with --run" in sweep(tmp_path, "fill", "--budgets", "5%,luts=1").stderr
     fits, too_small = points(tmp_path, "fill")
     assert fits["predicted"] and fits["cycles"] > 0 and "budget" in too_small["error"]
-    run = f"'{sys.executable}' host.py '{tmp_path}/fill.aocx' launches.json"
+    run = f"'{sys.executable}' host.py '{tmp_path}/fill.aocx'"
     sweep(tmp_path, "fill", "--clocks", "100MHz,200MHz", "--run", run)
     assert all(point["cycles"] >= 64 for point in points(tmp_path, "fill"))
     with sync_playwright() as playwright:
