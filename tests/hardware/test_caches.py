@@ -77,3 +77,16 @@ def test_generated_loops_with_tiny_caches(seed, tmp_path):
     trial = Trial(Setting(seed, random_choices=True), tmp_path)
     kernels.check(drawn, trial)
     assert any(each.caches for plan in trial.plans for each in plan.choices.processes.values())
+
+
+def test_a_tile_that_is_read_once_has_no_cache(tmp_path):
+    (tmp_path / "k.cl").write_text("""
+        __attribute__((reqd_work_group_size(16, 16, 1)))
+        __kernel void k(__global const int *restrict in, __global int *restrict out, int width) {
+          int at = get_global_id(1) * width + get_global_id(0);
+          out[at] = in[at] + 1;
+        }
+    """)
+    aoc(tmp_path, "-rtl", "k.cl")
+    (kernel,) = load_report(tmp_path / "k")["designs"][0]["kernels"]
+    assert [each["cache_bytes"] for each in paths(kernel).values()] == [0, 0]

@@ -11,6 +11,8 @@ from headrace.ir.nodes import EFFECT_OPS, Loop, Node, Op
 from headrace.ir.region import defined_in, sources_of
 
 _LANES = _SHORT_TRIPS = 4
+_ROW_OF_ITEMS_BITS = 4
+"""A row of work-items is taken to be 16 long, unless its counter is narrower. One bit is only the flag of its end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,8 @@ class Walk:
         trips, stride = exact_trips(self.loops[-1]), self.strides[-1]
         counters = [each for each in self.loops[-1].carried if each in self.sources]
         if stride and any(_moves_seldom(each, defined_in(self.loops[-1])) for each in counters):
-            return min(1, self.words(-1) + 2.0 ** -min(each.width for each in counters))
+            row_bits = min([_ROW_OF_ITEMS_BITS, *(each.width for each in counters if each.width > 1)])
+            return min(1, self.words(-1) + 2.0**-row_bits)
         if len(self.loops) < 2 or not stride or (self.strides[-2] == stride * trips if trips else self._has_long_runs):
             return self.words(-1)
         return min(1, self.words(-1) + 1 / (trips or _SHORT_TRIPS))
