@@ -102,6 +102,7 @@ def test_a_copy_uses_all_four_banks_through_the_packages_own_library(tmp_path, q
     succeed(tmp_path, sys.executable, "-c", COPIER, "copy.aocx", **environment(), HEADRACE_PROFILE="profile.json")
     beats = 2 * (2 << 20) // 64
     assert beats / 4 / json.loads((tmp_path / "profile.json").read_text())["cycles"] > 0.85
+    succeed(tmp_path, sys.executable, "-c", COPIER, "copy.aocx", **environment(), HEADRACE_STALL_SEED="1")
 
     text = succeed(
         tmp_path, *HEADRACE, "aocl", "binedit", "copy/board/copy_di.aocx", "print", ".acl.autodiscovery"
