@@ -40,7 +40,8 @@ class Arena {
   }
 
   static constexpr size_t kGrain = 1024;
-  static size_t padded(size_t bytes) { return (bytes ? bytes + kGrain - 1 : kGrain) / kGrain * kGrain; }
+  // By a byte at least, so that a pointer to the end of one array is not also one to the start of the next.
+  static size_t padded(size_t bytes) { return (bytes / kGrain + 1) * kGrain; }
 
  private:
   static constexpr unsigned kBanks = 4;
