@@ -93,6 +93,9 @@ static void failure(queue &q, bool is_caught) {
 
 int main(int, char **words) {
   queue q(ext::intel::fpga_selector_v);
+  // Or a kernel that is given the end of one would get a copy of the other.
+  const int *first = malloc_shared<int>(256, q), *next = malloc_shared<int>(256, q);
+  CHECK(first + 256 != next);
   const std::string part = words[1];
   if (part == "works") updates_in_place(q), pointers_and_pipes(q);
   if (part != "works") failure(q, part == "catches");
