@@ -89,6 +89,16 @@ def test_generated_programs_agree_with_native_code(tmp_path):
     )
 
 
+def test_rows_that_store_a_total_share_one_pipeline(tmp_path):
+    rows = kernel("prefix")
+    rows.statements = [Statement(f"{ROWS} {{ uint32_t s = b[y]; {EACH} c[y * n + i + 40] = s += a[y * n + i]; }}")]
+    rows.calls = [{"n": 77, "m": 21}]
+    trial = Trial(Setting(0, "opencl", False, "Arria10", budget="25%"), tmp_path)
+    kernels.check([rows], trial)
+    fast = [each for _, each in trial.plans[0].processes[0].loops() if each.loop and not each.loop.hints.is_fallback]
+    assert [each.ii for each in fast[1:]] == [1] and "iterations at a time" in outcomes(trial)
+
+
 def test_the_verilog_runs_at_the_port_as_predicted_and_under_stalls(tmp_path):
     stream, tiled = kernel("shifted"), kernel("twice")
     stream.calls, tiled.calls = [{"n": 4000, "m": 0}], tiled.calls[:1]

@@ -16,7 +16,7 @@ from headrace.analysis.ranges import Ranges
 from headrace.ir.accesses import Apart, extent
 from headrace.ir.conditions import Conditions
 from headrace.ir.design import Access, Memory
-from headrace.ir.nodes import Ivdep, Loop, Node, Op
+from headrace.ir.nodes import POINTERS_APART, Ivdep, Loop, Node, Op
 from headrace.ir.region import defined_in
 
 FAR = 4096
@@ -178,6 +178,8 @@ def _covers(promise: Ivdep, access: Access, loop: Loop) -> bool:
         return True
     if isinstance(access.space, Memory):
         return promise.array == access.space.array
+    if promise == POINTERS_APART:
+        return True
     # An address that may come from several pointers needs the same promise for each.
     promised = [Ivdep(promise.safelen, pointer=each.name) for each in access.pointers]
     return promise in promised and all(each in loop.asked.ivdep for each in promised)

@@ -155,6 +155,10 @@ class Ivdep:
     """Whether the rewrite that made the loop vouches for it."""
 
 
+POINTERS_APART = Ivdep(pointer="*", proved=True)
+"""Covers all accesses to global memory. Two through different pointers may meet only within one innermost loop."""
+
+
 @dataclass(frozen=True)
 class SharedCallee:
     """A function with one copy for so many calls."""

@@ -309,8 +309,17 @@ class Contraction(Nests):
             self._check_edge(statement, initials, None)
             values = [*initials, *(state.following for state in statement.states), *self.finishing(statement)]
             for node in self.reached([*values, *(each for each, _ in statement.conditions)]):
-                if node in self._written and all(self._written[node] is not each for each, _ in statement.stores):
+                if node in self._written and not self._leads_to_its_store(node, statement):
                     raise Refusal(f"it needs the old elements of '{space_name(node)}' after it has stored new ones")
+
+    def _leads_to_its_store(self, load: Node, statement: Statement) -> bool:
+        """Nothing but that flow of data keeps the store of an element behind its load."""
+        for store, value in (each for each in statement.stores if each[0] is self._written[load]):
+            sources = self.reached([value, *(test for test, _ in self.conditions[store])])
+            states = (each for each in statement.states if each.final in sources)
+            earlier = (n for each in states for n in (each.following, each.initial) if n)
+            return load in sources or load in self.reached(earlier)
+        return False
 
     def finishing(self, statement: Statement) -> list[Node]:
         """The values that are wanted after a statement's last step."""

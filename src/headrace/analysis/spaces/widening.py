@@ -86,7 +86,7 @@ class Widening:
         self.order = self._sorted()
         self.aligned = list(self._check_exits())
         """The streams that decide an exit. A vector of each must stay within a line that is read for certain."""
-        self.promises = dict(self._promises())
+        self.independent = list(self._independent())
 
     def _is_promised(self, loop: Loop) -> bool:
         return loop.hints.work_items or Ivdep() in loop.asked.ivdep
@@ -212,7 +212,7 @@ class Widening:
             raise Refusal("its exit test reads one array at two places")
         yield from moving
 
-    def _promises(self) -> Iterator[tuple[Loop, tuple[Ivdep, ...]]]:
+    def _independent(self) -> Iterator[Loop]:
         """The loops through whose pointers, once the tests have passed, no iteration depends on another."""
         space = self.space
         for loop in reversed((*space.within(self.loop, self.root), self.loop)):
@@ -227,8 +227,7 @@ class Widening:
                 if not (is_own and may_spread(space, first, loops) and stretches(space, [first], self.root)):
                     return
                 self.tests.spread.append((first, self.root, loops))
-            names = dict.fromkeys(pointer.name for node in sites for pointer in node.access.pointers)
-            yield loop, tuple(Ivdep(pointer=name, proved=True) for name in names)
+            yield loop
 
 
 def _graph(

@@ -210,7 +210,7 @@ class _Restructurer(Rewriter):
             assert isinstance(choice, Tile)
             start = first_point(b, rewrite.contraction, self.value)
             is_fast = passes(made.tests, start)
-            tile(start, rewrite, b.all_of([start.holds(rewrite.contraction.entered), is_fast]), self.name)
+            tile(start, rewrite, b.all_of([self.guard, start.holds(rewrite.contraction.entered), is_fast]), self.name)
         for loop in (node for node in walk(home[before:]) if isinstance(node, Loop)):
             loop.attr = replace(loop.hints, shares_operators=self.shares)
         results = results_of(roots[0], self.space.body_around(roots[0]))

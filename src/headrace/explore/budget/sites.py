@@ -36,6 +36,8 @@ _SIMPLER = 0.9
 """A rewrite of a whole nest must leave no more than this share of what those of its parts leave."""
 _AFFORDABLE_FALLBACK = 0.12
 _FEW_TRIPS = 8
+_NEGLIGIBLE = 1e-4
+"""No tiling is searched for a nest with less than this share of its process's cycles."""
 _MOST_FUSED, _MOST_NODES = 3, 20_000
 
 
@@ -66,6 +68,7 @@ class Survey:
         self.sites: list[Site] = []
         if sum(1 for _ in walk(process.body)) <= _MOST_NODES:
             self.space: Space = space_of(design, process)
+            self._total = sum(self._plain([each]) for each in self.space.loops if len(self.space.around[each]) == 1)
             self.sites = [site for calls in self.space.body if isinstance(calls, Loop) for site in self._within(calls)]
 
     def _within(self, outer: Loop) -> list[Site]:
@@ -133,6 +136,8 @@ class Survey:
         return Site(self.process, loop.location, self._plain([loop]), lambda _: options)
 
     def _tiled(self, roots: list[Loop]) -> Site | None:
+        if self._plain(roots) < _NEGLIGIBLE * self._total:
+            return None
         with suppress(Refusal):
             contraction = Contraction(self.space, roots)
             if (outcome := outcome_of_tests(contraction)) is False:

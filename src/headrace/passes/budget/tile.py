@@ -9,7 +9,7 @@ from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.statements import Operand, State
 from headrace.ir.accesses import extent, is_off_chip, space_name
-from headrace.ir.nodes import Ivdep, LoopHints, LoopRequests, Node, Op
+from headrace.ir.nodes import POINTERS_APART, Ivdep, LoopHints, LoopRequests, Node, Op
 from headrace.passes.budget.buffers import Box, Buffer, Place
 from headrace.passes.budget.layout import Axis, Layout, Role, Shape, Stage
 from headrace.passes.budget.points import Point, number, times
@@ -66,14 +66,13 @@ def _slots(rounds: Rounds, shape: Shape) -> dict[Stage, Node]:
 
 def _hints(layout: Layout, buffers: Mapping[object, Buffer]) -> LoopHints:
     contraction = layout.contraction
-    promises = []
+    promises = [POINTERS_APART]
     for buffer in buffers.values():
         writer = buffer.shape.writer
         distance = writer.spacing if buffer.shape.readers == [writer] else PAUSE
         promises.append(Ivdep(distance, array=buffer.name, proved=True))
     for node in (node for stage in layout.stages for node in stage.accesses):
-        promises += [Ivdep(pointer=each.name, proved=True) for each in node.access.pointers]
-        promises += [] if is_off_chip(node) else [Ivdep(PAUSE, array=node.access.memory.array, proved=True)]
+        promises += [] if is_off_chip(node) else [Ivdep(array=node.access.memory.array, proved=True)]
     lanes = " and ".join(str(prod(each.values())) for each in layout.lanes.values())
     root, *others = contraction.dimension
     return replace(

@@ -15,7 +15,7 @@ from headrace.analysis.spaces.streams import Member, Stream
 from headrace.analysis.spaces.widening import Step, Widening
 from headrace.ir.accesses import extent, space_name
 from headrace.ir.design import Access, Memory
-from headrace.ir.nodes import MEMORY_OPS, Loop, LoopHints, Node, Op
+from headrace.ir.nodes import MEMORY_OPS, POINTERS_APART, Loop, LoopHints, Node, Op
 from headrace.ir.region import results_of
 from headrace.passes.budget.packing import packed
 from headrace.passes.budget.points import Point, at_least, first_point
@@ -65,7 +65,8 @@ class Widener(Rewriter):
 
     def copy_loop(self, loop: Loop, guard: Node) -> Node:
         wide, b = self.wide, self.b
-        hints = replace(loop.hints, asked=replace(loop.asked, ivdep=(*loop.asked.ivdep, *wide.promises.get(loop, ()))))
+        promises = (*loop.asked.ivdep, *[POINTERS_APART] * (loop in wide.independent))
+        hints = replace(loop.hints, asked=replace(loop.asked, ivdep=promises))
         if loop is wide.loop:
             return self._wide_loop(noted(_uncounted(hints), f"widened to {self.lanes} iterations at a time"), guard)
         if loop is not wide.rows:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from headrace.analysis.dependence import promised_apart
-from headrace.ir.nodes import MEMORY_OPS, PURE_OPS, Ivdep, Loop, LoopHints, Node, Op, walk
+from headrace.analysis.dependence import probably_apart, promised_apart
+from headrace.ir.nodes import MEMORY_OPS, POINTERS_APART, PURE_OPS, Ivdep, Loop, LoopHints, Node, Op, walk
 from headrace.ir.region import Region, backward_slice, count_uses, defined_in, inner_loops
 from headrace.passes.rewrite import Rewriter
 
@@ -26,10 +26,11 @@ def merged_hints(outer: Loop) -> LoopHints:
     inner = inner_loops(outer)
     # Promises say nothing of the code around an inner loop, nor of another inner loop, in one outer iteration.
     around, within = ([node for node in body if node.op in MEMORY_OPS] for body in (outer.body, inner[0].body))
+    tested = POINTERS_APART in outer.asked.ivdep
     may_meet = any(
         Op.STORE in (a.op, b.op) and a.access.space is b.access.space and not promised_apart(a.access, b.access)
         for a, b in product(around, within + around)
-        if a is not b
+        if a is not b and not (tested and probably_apart(a.access, b.access))
     )
     holds = len(inner) == 1 and not may_meet
     lasting = (each for each in outer.asked.ivdep if not each.safelen)
