@@ -15,6 +15,8 @@ SUMS = f"{ROWS} for (int x = 0; x < m; x++)"
 CASES = {
     "shifted": ("int32_t", f"{EACH} c[i + m] = a[i] + b[i + 1];", "8 iterations at a time; a slower copy"),
     "peak": ("int16_t", f"int at = -1, top = 0; {EACH} if (a[i] > top) top = a[i], at = i; *c = at;", "32 iterations"),
+    "lead": ("uint64_t", "for (int i = 0; i < 300; i++) c[i] = a[i + 2] + a[i + 14];", "a window on 'a'"),
+    "backwards": ("uint32_t", "for (unsigned i = n + 9; i > 0; i--) c[i] = *(a + 400 - i) + b[i - 1];", "iterations"),
     "prefix": ("uint32_t", f"uint32_t sum = 0; {EACH} c[i] = sum += a[i];", "8 iterations"),
     "search": ("uint8_t", "int i = 0; while (i < n && a[i + m] != 7) i++; c[0] = i; c[1] = i >> 8;", "iterations"),
     "filter": ("int16_t", f"int at = m; {EACH} if (a[i] > b[i]) c[at++] = a[i];", "32 iterations"),

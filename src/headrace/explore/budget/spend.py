@@ -78,6 +78,7 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
     surveys = {each.name: Survey(design, each, prices, room) for each in design.processes}
     sites = [site for each in surveys.values() for site in each.sites]
     refusals = {name: each.refusals for name, each in surveys.items()}
+    plan, planned = plain, dict[str, list[Restructuring]]()
     for _ in range(_MOST_PLANS):
         options, chosen = share(sites, room), dict[str, list[Restructuring]]()
         for at, option in options.items():
@@ -85,7 +86,8 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
                 chosen.setdefault(sites[at].process, []).extend(option.choices)
         if not chosen:
             break
-        plan = build_restructured(design, chosen, plan_of, plain, refusals)
+        if chosen != planned:
+            plan, planned = build_restructured(design, chosen, plan_of, plain, refusals), chosen
         built = [(sites[at], each) for at, option in options.items() for each in option.choices]
         if useless := [site for site, each in built if _gains_nothing(site, each, plan, plain)]:
             sites = [each for each in sites if each not in useless]

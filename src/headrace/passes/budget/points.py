@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from headrace.analysis.induction import split_offset
 from headrace.analysis.spaces.polynomials import INDEX_BITS
 from headrace.analysis.spaces.space import Bound, Space
 from headrace.ir.conditions import Literal
 from headrace.ir.nodes import PURE_OPS, Loop, Node, Op
 from headrace.passes.logic.arithmetic import signed_digits
 from headrace.passes.simplify import Simplifier
+
+_BELOW_ZERO = 1 << 26
 
 
 def times(b: Simplifier, value: Node, factor: int) -> Node:
@@ -55,6 +58,7 @@ class Point:
         self.b, self.space, self.is_inside, self.outside, self.at = b, space, is_inside, outside, at
         self.same = same or {}
         self.known: dict[Node, Node] = {}
+        self._is_for_address = False
 
     def moved(self, at: Mapping[Loop, Node]) -> "Point":
         return Point(self.b, self.space, self.is_inside, self.outside, {**self.at, **at}, self.same)
@@ -70,6 +74,12 @@ class Point:
             else:
                 known[node] = self._make(node)
         return known[wanted]
+
+    def address(self, access: Node) -> Node:
+        """Outside the bounds, or where a guard fails, an unsigned index may be a little below 0 without wrapping."""
+        point = self.moved({})
+        point._is_for_address = True
+        return point[access.args[0]]
 
     def holds(self, conditions: Iterable[Literal]) -> Node:
         return self.b.all_of(self[node] if value else self.b.invert(self[node]) for node, value in conditions)
@@ -133,8 +143,11 @@ class Point:
         assert node.op in PURE_OPS, f"{node} is not known at this point"
         if node.op is Op.OR and not forms.is_atom(node):
             return b.add(*args)
-        if node.op is Op.MUL and any(isinstance(atom, Loop) for atom in forms[node].atoms):
+        is_counted = node.op in (Op.MUL, Op.ZEXT) and any(isinstance(atom, Loop) for atom in forms[node].atoms)
+        if is_counted and node.op is Op.MUL:
             return self._product(*args)
+        if is_counted and self._is_for_address:
+            return b.add(b.resize(b.add(args[0], _BELOW_ZERO), node.width), -_BELOW_ZERO)
         made = b.pure(node.op, node.width, tuple(args), node.attr)
         if not made.name and b.has_made(made):
             made.name = node.name
@@ -144,6 +157,10 @@ class Point:
         first, second = (second, first) if first.op is Op.CONST else (first, second)
         if second.op is Op.CONST:
             return times(self.b, first, second.constant)
+        for factor, other in ((first, second), (second, first)):  # Neighbouring rows then share one multiplier.
+            base, offset = split_offset(factor)
+            if offset:
+                return self.b.add(self._product(base, other), times(self.b, other, offset))
         return self.b.binary(Op.MUL, first, second)
 
     def _short_index(self, node: Node) -> Node:

@@ -55,10 +55,12 @@ class _Tester:
         point = self.start.moved({loop: number(self.b, each) for loop, each in at.items()})
         if index:
             point.known[index[0]] = self.b.const(index[1], index[0].width)
-        return self.b.resize(point[site.args[0]], min(site.access.space.address_bits, HOST_ADDRESS_BITS))
+        return self.b.resize(
+            point[site.args[0]] if index else point.address(site),
+            min(site.access.space.address_bits, HOST_ADDRESS_BITS),
+        )
 
     def reach(self, stretch: Stretch) -> _Reach:
-        """Worked out down from its top, since an unsigned index that a guard rules out may have wrapped below 0."""
         b, site, form = self.b, stretch.site, self.space.address(stretch.site)
         if stretch.index:
             value, low, high = stretch.index

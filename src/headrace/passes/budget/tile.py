@@ -14,7 +14,7 @@ from headrace.passes.budget.buffers import Box, Buffer, Place
 from headrace.passes.budget.layout import Axis, Layout, Role, Shape, Stage
 from headrace.passes.budget.points import Point, number, times
 from headrace.passes.budget.rounds import PAUSE, Digit, Odometer, Rounds, settled
-from headrace.passes.budget.vectors import alignment, counts_from_top, load_vector, store_vector
+from headrace.passes.budget.vectors import alignment, load_vector, store_vector
 from headrace.passes.simplify import Simplifier
 
 _ROWS_PER_REGISTER = 4
@@ -269,10 +269,7 @@ class _StageBuilder:
         points = list(self.lanes.values())
         stride = self.contraction.slope(access, self.stage.axes[-1].unit).offset if len(points) > 1 else 0
         places = [abs(stride) * (at if stride > 0 else len(points) - 1 - at) for at in range(len(points))]
-        anchor = places.index(
-            max(places) if counts_from_top(self.contraction.space, self.contraction.origin(access)) else 0
-        )
-        address = self.b.add(points[anchor][access.args[0]], -places[anchor])
+        address = self.b.add(points[0].address(access), -places[0])
         return address, alignment(access.access.align, stride), places
 
     def _bytes(self, access: Node, places: list[int]) -> list[Node]:

@@ -3,23 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from headrace.analysis.spaces.polynomials import INDEX_BITS
-from headrace.analysis.spaces.space import Space
 from headrace.ir.nodes import Node, Op
 from headrace.passes.simplify import Simplifier
-
-
-def counts_from_top(space: Space, access: Node) -> bool:
-    """Whether to work out a vector's address from its highest element, since a lower index may have wrapped below 0.
-
-    A signed index may wrap at the other end.
-    """
-    pending = [access.args[0]]
-    for node in pending:
-        if node.op is Op.SEXT and node.args[0].width >= INDEX_BITS and space.around.get(node) == space.around[access]:
-            return False
-        pending += [] if space.forms.is_atom(node) else [arg for arg in space.operands(node) if arg not in pending]
-    return True
 
 
 def alignment(*amounts: int) -> int:

@@ -22,7 +22,7 @@ from headrace.passes.budget.points import Point, at_least, first_point
 from headrace.passes.budget.scans import scan_lanes
 from headrace.passes.budget.sweep import Sweep
 from headrace.passes.budget.tallies import Counts
-from headrace.passes.budget.vectors import alignment, counts_from_top, latest, load_vector, store_vector
+from headrace.passes.budget.vectors import alignment, latest, load_vector, store_vector
 from headrace.passes.rewrite import Rewriter, noted
 
 ROW_STEPS = 512
@@ -229,19 +229,16 @@ class _Body:
     def _address(self, stream: Stream) -> tuple[Node, int]:
         """With its alignment."""
         leader = max((each for each in stream.members if each.row == stream.top_row), key=lambda each: each.offset)
-        lane = len(self.lanes) - 1 if counts_from_top(self.space, leader.node) == (stream.stride > 0) else 0
-        if stream.stride > 0 and lane:
-            lane += (stream.high - 1 - leader.offset) // stream.stride
-        place = self._place(stream, leader, lane)
+        place = self._place(stream, leader, 0)
         align = alignment(*(each.node.access.align for each in stream.members), place, stream.stride)
         if stream in self.wide.aligned:
             align = stream.stride * len(self.lanes)
-        return self.b.add(self.point(lane, 0)[leader.node.args[0]], -place), align
+        return self.b.add(self.lanes[0].address(leader.node), -place), align
 
     def _load(self, stream: Stream) -> None:
         b, first = self.b, stream.first
         if not stream.stride:
-            address, wanted = self.lanes[0][first.args[0]], b.any_of(self._enables(first))
+            address, wanted = self.lanes[0].address(first), b.any_of(self._enables(first))
             word = load_vector(b, first, address, first.access.align, [wanted] * extent(first))
             for lane in self.lanes:
                 lane.known[first] = word
@@ -308,7 +305,7 @@ class _Body:
             wanted, value = latest(
                 b, [(when, lane[first.args[1]]) for when, lane in zip(self._enables(first), self.lanes, strict=True)]
             )
-            store_vector(b, first, self.lanes[0][first.args[0]], first.access.align, value, [wanted])
+            store_vector(b, first, self.lanes[0].address(first), first.access.align, value, [wanted])
             return
         size = abs(stream.stride) * len(self.lanes)
         data, enables = [b.const(0, 8)] * size, [b.false] * size
