@@ -33,9 +33,9 @@ component int ports(ihc::stream_in<unsigned> &in) {
   return total;
 }
 
-component unsigned exit_test(ihc::stream_in<unsigned> &in, unsigned key) {
+component unsigned exit_test(ihc::stream_in<unsigned> &in, float key) {
   unsigned count = 0;
-  while (in.read() % key != 7) {  // exit loop
+  while (in.read() / key < 0.5f) {  // exit loop
     count++;
   }
   return count;

@@ -43,7 +43,7 @@ def snapshot(folder):
             {"load from 'chain'": "dependence load", "store to 'chain'": "dependence store"},
         ),
         ("ports", "ports loop", "port", {"load from 'table'": "ports loads"}),
-        ("exit_test", "exit loop", "exit_test", {"32-bit divide": "exit loop"}),
+        ("exit_test", "exit loop", "exit_test", {"float divide": "exit loop"}),
     ],
 )
 def test_a_schedule_names_its_limit_and_the_simulation_bears_it_out(designs, name, loop, kind, steps):
