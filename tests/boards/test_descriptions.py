@@ -45,6 +45,15 @@ def test_no_interleaving_is_honoured_or_gets_a_remark():
     assert "no memory 'HBM'" in remark.message
 
 
+def test_streams_that_fill_a_narrow_port_get_no_cache(tmp_path):
+    loop = "for (int i = 0; i < n; i++) z[i] = x[i] + y[i];"
+    (tmp_path / "k.cl").write_text(
+        f"__kernel void k(__global int *x, __global int *y, __global int *z, int n) {{{loop}}}"
+    )
+    aoc.main(["-board=ulx3s", "-rtl", str(tmp_path / "k.cl"), "-o", str(tmp_path / "k.aocr")])
+    assert "x+y+z" not in (tmp_path / "k/reports/choices.json").read_text()
+
+
 def test_a_malformed_address_is_located(tmp_path):
     spec = shutil.copytree(PACKAGE, tmp_path / "package") / "hardware/one_bank/board_spec.xml"
     spec.write_text(spec.read_text().replace('size="0x40000000"', 'size="1G"'))

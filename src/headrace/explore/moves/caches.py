@@ -222,6 +222,9 @@ class _Traffic:
         steps_far = any(each.words(-1) == 1 and each.strides[-1] != line for each in own)
         if not own or (steps_far and load_latency(group.port) >= _LONG_WAIT and not self._fits(group)):
             return 0.0, 0  # Prefetches that are far ahead would take each other's slots.
+        runs_once = all(0 < abs(each.strides[-1] or 0) <= line and not self._repeats(each) for each in own)
+        if runs_once and len({each.node.access.pointers for each in own}) == len(own) > 1:
+            return 0.0, 0  # Streams of different arrays have no lines in common.
         words, usual = sum(map(self._words, own)), self._lines(group)
         if all(self._repeats(each) or each.is_scattered for each in own):
             spans = [self._reused_bytes(each) for each in own]
