@@ -31,6 +31,10 @@ def tables_cpp(system: System, export: str, simulator: str) -> str:
 
 namespace headrace::board {{
 
+// A platform that knows no boards then refuses to load this.
+extern "C" const char *hr_board_name();
+__attribute__((used)) static const auto required = hr_board_name;
+
 static constexpr Design design = {{{initialiser(_design(system))[1:-1]},
 {{bundle, bundle_end}}, {{bitstream, bitstream_end}}}};
 
