@@ -53,6 +53,7 @@ class FourState final : public Model {
     cycle_++;
   }
 
+  void settle() override { verilated_->settle(); }
   std::string_view state() const override { return verilated_->state(); }
   void close() override { verilated_->close(); }
 

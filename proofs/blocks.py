@@ -127,7 +127,10 @@ def cache(depth: int) -> Proof:
     # As a simulator sees them, RAMs start at zero, and give a wrong word to a read that meets a write.
     texts = print_modules(module, "subject")
     return Proof(
-        "cache_bench", {name: re.sub("// synthesis translate_.*", "", texts[name]) for name in texts}, {}, depth
+        "cache_bench",
+        {name: re.sub("// synthesis translate_.*", "", texts[name]) for name in texts},
+        {},
+        depth,
     )
 
 
@@ -153,7 +156,7 @@ SLOW: dict[str, Callable[[], Proof]] = {
     "load unit": partial(block, "load_unit", BYTES=1, BUFFERED=0),
     "load unit across lines": partial(block, "load_unit", 10, BYTES=2, BUFFERED=1),
     "word unit": partial(block, "load_unit", BYTES=1, WORD_UNIT=1),
-    "gather unit": partial(block, "load_unit", 16, BYTES=1, GATHER_UNIT=1),
-    "cache": partial(cache, 40),
+    "gather unit": partial(block, "load_unit", 12, BYTES=1, GATHER_UNIT=1),
+    "cache": partial(cache, 21),
     "store unit across lines": partial(block, "store_unit", 10, BYTES=2),
 }

@@ -45,6 +45,6 @@ module cache_bench (
   always @* if (resetn) begin
     if (load_ends && load_is_ours) assert(load_data[0] == latest);
     if (flushing && !flush_waits) assert(in_memory == latest && unanswered == 0 && !writer_valid);
-    witness: assert(!(load_ends && load_is_ours && latest));
+    witness: assert(!(load_ends && load_is_ours));
   end
 endmodule

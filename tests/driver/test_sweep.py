@@ -174,7 +174,7 @@ def test_an_opencl_host_runs_on_each_point_and_the_page_plots_them(tmp_path):
         (["--seeds", "-1"], "'-1' is not a whole number"),
         (["--seeds", ",".join(map(str, range(1001)))], "that makes 1,001 points"),
         (["--clocks=1MHz", "--send", "absent"], "there is no file or folder 'absent' to send"),
-        (["--clocks=1MHz", "--scheduler", "pigeon://127.0.0.1"], "cannot reach a Dask scheduler"),
+        (["--clocks=1MHz", "--scheduler", "pigeon://"], "cannot reach a Dask scheduler"),
     ],
 )
 def test_bad_requests(original, words, message):
