@@ -34,3 +34,15 @@ def test_no_meeting_is_missed():
         if later := [gap for gap in gaps if gap > 0]:
             found = dependences.carried(loop, *made)
             assert found and found.distance <= min(later), (first, second)
+
+
+def test_an_or_is_a_sum_only_where_no_bit_is_shared():
+    b = Builder()
+    b.open_loop(LoopHints())
+    counter = b.carried(b.const(0, BITS))
+    apart, sharing = (b.binary(Op.OR, counter, b.const(row, BITS)) for row in (8, 9))
+    b.carry(counter, following := b.binary(Op.ADD, counter, b.const(1, BITS)))
+    b.close_loop(b.binary(Op.ULT, following, b.const(TRIPS, BITS)))
+    forms = Dependences(Ranges(b.body)).forms
+    assert (forms.of(apart).terms, forms.of(apart).constant) == ({counter: 1}, 8)
+    assert forms.of(sharing).terms == {sharing: 1}
