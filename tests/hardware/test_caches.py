@@ -90,3 +90,20 @@ def test_a_tile_that_is_read_once_has_no_cache(tmp_path):
     aoc(tmp_path, "-rtl", "k.cl")
     (kernel,) = load_report(tmp_path / "k")["designs"][0]["kernels"]
     assert [each["cache_bytes"] for each in paths(kernel).values()] == [0, 0]
+
+
+@pytest.mark.parametrize(("latency", "is_cached"), [(1, False), (100, True)])
+def test_loops_that_run_in_turn_need_a_cache_only_on_a_far_port(tmp_path, latency, is_cached):
+    (tmp_path / "k.cpp").write_text(f"""
+        #include <HLS/hls.h>
+        component void k(ihc::mm_host<int, ihc::dwidth<64>, ihc::latency<{latency}>> &a, int n, int rounds) {{
+          for (int r = 0; r < rounds; r++) {{
+            int held[64];
+            for (int i = 0; i < n; i++) held[i] = a[r + i];
+            for (int i = 0; i < n; i++) a[r + i] = held[n - 1 - i];
+          }}
+        }}
+    """)
+    succeed(tmp_path, "i++", "-march=CycloneV", "--simulator", "none", "k.cpp", "-o", "k")
+    (kernel,) = load_report(tmp_path / "k.prj")["designs"][0]["kernels"]
+    assert any(each["cache_bytes"] for each in paths(kernel).values()) == is_cached

@@ -169,7 +169,9 @@ class _Traffic:
         if len(store.loops) == len(load.loops) == 1:
             found = self.dependences.carried(store.loops[0], store.node, load.node)
             return bool(found and (RECENT < found.distance < _FAR if found.certain else not found.promised))
-        return True
+        # Loops that run in turn need no guard, and a near port fills their pipelines sooner than a cache does.
+        are_nested = all(a is b for a, b in zip(store.loops, load.loops, strict=False))
+        return are_nested or load_latency(load.node.access.port) >= _LONG_WAIT
 
     def _repeats(self, access: Walk) -> bool:
         """Whether some loop, or some dimension of the work-items, comes back to its addresses."""
