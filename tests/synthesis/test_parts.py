@@ -12,13 +12,16 @@ from headrace.explore.search import explore
 from headrace.frontend.operator_library import Variant, load_operators
 from headrace.frontend.operators import Flush
 from headrace.ir.builder import Builder
+from headrace.ir.copying import copy_design
 from headrace.ir.design import Operator
 from headrace.ir.nodes import Op
+from headrace.passes.memory.caches import request_caches
 from headrace.report.fit import part_warnings
 from headrace.resources.clock import estimate_clock
 from headrace.resources.clocking import Clocking
 from headrace.targets.area import Area
 from headrace.targets.boards import board_names
+from headrace.targets.caches import CacheSizes
 from headrace.targets.devices import find_target
 from headrace.targets.parts import BOARD_PARTS, FAMILIES, available, capacity, delays_of, speed_grade
 from headrace.toolchain.cache import cached
@@ -123,7 +126,11 @@ def test_a_missed_clock_names_the_lines_on_its_path(designs):
 
 
 def test_a_guard_that_comes_from_a_register_costs_no_time(designs):
-    plan = explore(designs["sparse"], find_target("CycloneV", "100MHz"))
+    target = find_target("CycloneV", "100MHz")
+    assert explore(designs["sparse"], target).estimated_mhz >= 100
+    uncached = copy_design(designs["sparse"])
+    request_caches(uncached, CacheSizes(are_allowed=False))  # A cache would leave no access to guard.
+    plan = explore(uncached, target)
     assert any(
         hazard.compared and hazard.later.guard
         for _, each in plan.processes[0].loops()
