@@ -51,7 +51,7 @@ class AffineForms:
                 return _reduced({}, node.constant, node.width)
             case Op.ADD | Op.SUB:
                 return self.of(args[0], depth).plus(self.of(args[1], depth), 1 if node.op is Op.ADD else -1)
-            case Op.OR if self._share_no_bit(*args):
+            case Op.OR if not self.ranges[args[0]].possible & self.ranges[args[1]].possible:
                 return self.of(args[0], depth).plus(self.of(args[1], depth))
             case Op.REGISTER:
                 return self.of(args[0], depth)
@@ -75,10 +75,6 @@ class AffineForms:
                     offset += part.width
                 return total
         return None
-
-    def _share_no_bit(self, first: Node, second: Node) -> bool:
-        zeros = [self.ranges[each].known ^ self.ranges[each].ones for each in (first, second)]
-        return zeros[0] | zeros[1] == mask(first.width)
 
     def _extended(self, node: Node, width: int, is_signed: bool, depth: int) -> Affine | None:
         form = self.of(node, depth)

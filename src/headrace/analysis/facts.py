@@ -25,7 +25,7 @@ class Facts(NamedTuple):
         turn = self.low >> self.width
         if turn == self.high >> self.width:
             return self.low - (turn << self.width), self.high - (turn << self.width)
-        return self.ones, self.ones | (mask(self.width) ^ self.known)
+        return self.ones, self.possible
 
     def signed(self) -> tuple[int, int]:
         half = 1 << (self.width - 1)
@@ -36,6 +36,11 @@ class Facts(NamedTuple):
 
     def bounds(self, signed: bool) -> tuple[int, int]:
         return self.signed() if signed else self.unsigned()
+
+    @property
+    def possible(self) -> int:
+        """The bits that may be 1."""
+        return self.ones | (mask(self.width) ^ self.known)
 
     @property
     def unsigned_bits(self) -> int:

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from headrace.analysis.affine import Affine, AffineForms
@@ -20,7 +18,7 @@ from headrace.analysis.settled import Settled
 from headrace.ir.accesses import extent, is_off_chip
 from headrace.ir.conditions import literals
 from headrace.ir.design import Pointer, Port
-from headrace.ir.nodes import PURE_OPS, Loop, Node, Op, mask, signed, walk
+from headrace.ir.nodes import PURE_OPS, Loop, Node, Op, signed, walk
 from headrace.ir.region import Region, defined_in
 
 _MOST_DEPTH, _MOST_TERMS, _MOST_DEGREE = 48, 12, 4
@@ -161,8 +159,8 @@ class _Bounds:
             case Op.NOT:
                 return first.scaled(-1).plus(_constant(-1))
             case Op.OR:
-                unused = (self.ranges[each].known ^ self.ranges[each].ones for each in node.args)
-                return first.plus(last) if reduce(or_, unused) == mask(node.width) else None
+                shared = self.ranges[node.args[0]].possible & self.ranges[node.args[1]].possible
+                return None if shared else first.plus(last)
             case Op.MUL if node.args[1].op is Op.CONST:
                 return first.scaled(signed(node.args[1].constant, node.width))
             case Op.MUL:

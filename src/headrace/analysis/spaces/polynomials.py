@@ -167,9 +167,8 @@ class Forms:
         return Polynomial({monomial: factor >> low for monomial, factor in terms.items()})
 
     def _possible(self, node: Node) -> int:
-        facts = self.ranges[node]
         bits = self._highest[node].bit_length() if node in self._highest else node.width
-        return (facts.ones | mask(node.width) ^ facts.known) & mask(bits)
+        return self.ranges[node].possible & mask(bits)
 
     def _unwrapped(self, node: Node, is_signed: bool) -> Polynomial | None:
         """A short value is followed only if it is made of bounded counters, and is known not to wrap."""
