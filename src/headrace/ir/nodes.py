@@ -269,6 +269,10 @@ def walk(body: Iterable[Node]) -> Iterator[Node]:
             pending.pop()
 
 
+def power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
 def mask(width: int) -> int:
     return (1 << width) - 1
 

@@ -11,7 +11,7 @@ from headrace.analysis.ranges import ranges_of
 from headrace.analysis.recurrences import recurrences
 from headrace.analysis.traffic import Walk, walks
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
-from headrace.ir.nodes import Loop, Node, Op, walk
+from headrace.ir.nodes import Loop, Node, Op, power_of_two, walk
 from headrace.ir.region import Region, backward_slice, defined_in, inner_loops, sources_of
 from headrace.passes.memory.caches import cache_for
 from headrace.passes.memory.merge_stores import exclusive_stores
@@ -122,7 +122,7 @@ class _Traffic:
         if not any(each.node.access.style for each in own) and not (may_gain and self._suits(group)):
             return 0
         size = max(each.node.access.cache_bytes or _USUAL_BYTES for each in own)
-        return min(MOST_CACHE_LINES, _power_of_two(max(2, size // line_bytes(own[0].node))))
+        return min(MOST_CACHE_LINES, power_of_two(max(2, size // line_bytes(own[0].node))))
 
     def _suits(self, group: CacheGroup) -> bool:
         """A cache takes one store in a cycle, and a unit a whole line of neighbours."""
@@ -233,13 +233,13 @@ class _Traffic:
             if None in spans or self._fits(group):
                 return words, usual
             reused = sum(filter(None, spans))
-            return (words, _power_of_two(reused // line + _SPARE_LINES)) if reused <= _MOST_BYTES // 2 else (0.0, 0)
+            return (words, power_of_two(reused // line + _SPARE_LINES)) if reused <= _MOST_BYTES // 2 else (0.0, 0)
         once = max(min(each.words(level, len(own)) for level in range(len(each.loops))) for each in own)
         rows = [offset for _, offset in self._offsets(own[0], own)]
         if len(rows) < len(own) or not all(each.strides[-1] and each.words(-1, len(own)) == once for each in own):
             return words - once, self._lines_of_window(own) or usual
         window = (max(rows) - min(rows)) // line + (_LINES_OF_LANES if len(own) == 1 else _SPARE_LINES)
-        return (words - once, _power_of_two(window)) if window * line <= _MOST_BYTES else (0.0, 0)
+        return (words - once, power_of_two(window)) if window * line <= _MOST_BYTES else (0.0, 0)
 
     def _reused_bytes(self, access: Walk) -> int | None:
         """How far it ranges before it first comes back, if the loops that it does that in have constant counts."""
@@ -260,7 +260,7 @@ class _Traffic:
         if len(accesses) > 1 or outer[0] is None or not all(trips and stride is not None for stride, trips in inner):
             return None
         span = sum(abs(stride or 0) * ((trips or 1) - 1) for stride, trips in inner)
-        return _power_of_two(min(span, _MOST_BYTES // 2) // line_bytes(first.node) + _SPARE_LINES)
+        return power_of_two(min(span, _MOST_BYTES // 2) // line_bytes(first.node) + _SPARE_LINES)
 
     @staticmethod
     def _fits(group: CacheGroup) -> bool:
@@ -273,8 +273,4 @@ class _Traffic:
             return (1 << group.reach_bits) // line
         rows = (n * n // extent(node) for node in group.accesses for n in filter(None, self.walks[node].strides))
         square = max((each for each in rows if each <= _MOST_BYTES), default=0)
-        return max(_power_of_two(max(square, _USUAL_BYTES) // line), _USUAL_LINES)
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()
+        return max(power_of_two(max(square, _USUAL_BYTES) // line), _USUAL_LINES)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from headrace.ir.nodes import power_of_two
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Type:
@@ -39,12 +41,12 @@ class Type:
 
 @cache
 def integer(bits: int) -> Type:
-    align = min(_power_of_two((bits + 7) // 8), 16)
+    align = min(power_of_two((bits + 7) // 8), 16)
     return Type("integer", bits, _round_up((bits + 7) // 8, align), align)
 
 
 def vector(element: Type, count: int) -> Type:
-    size = _power_of_two((element.bits * count + 7) // 8)
+    size = power_of_two((element.bits * count + 7) // 8)
     return Type("vector", element.bits * count, size, size, (element,), count=count)
 
 
@@ -61,10 +63,6 @@ def struct(fields: Sequence[Type], packed: bool, name: str = "") -> Type:
     align = 1 if packed else max((each.align for each in fields), default=1)
     size = _round_up(end, align)
     return Type("struct", 8 * size, size, align, tuple(fields), tuple(offsets), name=name)
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()
 
 
 def _round_up(value: int, multiple: int) -> int:

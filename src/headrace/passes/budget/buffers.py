@@ -9,8 +9,8 @@ from headrace.diagnostics import Location
 from headrace.ir.design import Access, Memory
 from headrace.ir.directive_kinds import Directive
 from headrace.ir.directives import Attributes
-from headrace.ir.nodes import Node, Op
-from headrace.passes.budget.layout import Axis, Shape, power_of_two
+from headrace.ir.nodes import Node, Op, power_of_two
+from headrace.passes.budget.layout import Axis, Shape
 from headrace.passes.budget.points import at_least
 from headrace.passes.simplify import Simplifier
 

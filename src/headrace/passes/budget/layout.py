@@ -16,15 +16,11 @@ from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.space import Refusal
 from headrace.analysis.spaces.statements import Operand, State, Statement
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
-from headrace.ir.nodes import Node, Op
+from headrace.ir.nodes import Node, Op, power_of_two
 
 MOST_LANES, _MOST_BANKS, _MOST_BITS = 4096, 1024, 1 << 28
 _LONGEST_LANE_STEP = 4
 _EXTRA_LINES = 0.2
-
-
-def power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()
 
 
 @dataclass(frozen=True)
