@@ -18,7 +18,7 @@ SEQUENCE_WAIT = 2
 
 def lookup_timing(access: Node, clocking: Clocking) -> Timing:
     geometry, delays = Geometry.of(access), clocking.delays
-    spreading = 0.0 if not geometry.tag_bits else delays.lut if geometry.cache.is_shared else delays.adder(10)
+    spreading = delays.adder(10) + delays.lut * geometry.cache.is_shared if geometry.tag_bits else 0.0
     return Timing(0, delays.lut + spreading + delays.block_wire)
 
 

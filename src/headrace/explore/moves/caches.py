@@ -126,7 +126,7 @@ class _Traffic:
 
     def _suits(self, group: CacheGroup) -> bool:
         """A cache takes one store in a cycle, and a unit a whole line of neighbours."""
-        scatters = any(node.op is Op.STORE and self.walks[node].is_scattered for node in group.accesses)
+        scatters = any(self._scatters_often(node) for node in group.accesses)
         if len(group.pointers) != 1 and not scatters and load_latency(group.port) < _LONG_WAIT:
             return False  # Guards seldom stall these, and the port is about as near as a cache.
         for loop in {self.walks[node].loops[-1] for node in group.accesses if self.walks[node].loops}:
@@ -138,6 +138,14 @@ class _Traffic:
             ):
                 return False
         return all(extent(node) <= min(_WIDEST_ACCESS, 2 * node.access.align) for node in group.accesses)
+
+    def _scatters_often(self, access: Node) -> bool:
+        """A store that its word's old value must allow, as where a search marks a node, soon becomes rare."""
+        own = self.walks[access]
+        if access.op is not Op.STORE or not own.is_scattered:
+            return False
+        deciding = backward_slice(filter(None, [access.guard]), defined_in(own.loops[-1]))
+        return not any(node.op is Op.LOAD and node.args[0] is access.args[0] for node in deciding)
 
     def _is_needed(self, group: CacheGroup) -> bool:
         own = [self.walks[node] for node in group.accesses if self.walks[node].loops]

@@ -48,13 +48,17 @@ class Arrays:
         self.flushing = module.register(f"{name}_flushing", 1, reset=1)
 
     def place(self, address: Signal) -> Place:
-        """Strides of a power of two spread over the slots, and so do arrays that lie such a distance apart."""
+        """Each lap of the slots starts an odd number further on, which spreads strides of a power of two.
+
+        Where arrays share them that is a sixteenth of a lap, to part those that lie such a distance apart. Conflicts
+        then depend on the distances alone, and not on where the host has put the whole.
+        """
         geometry = self.geometry
         line = address.resized(geometry.port.address_bits)
         line = line.bits(geometry.offset_bits, line.width - geometry.offset_bits)
         slot, upper = line.bits(0, geometry.slot_bits), self.tag(line).resized(geometry.slot_bits)
-        if geometry.cache.is_shared:
-            return Place(line, slot ^ concat([upper.bits(at) for at in reversed(range(upper.width))]))
+        if geometry.cache.is_shared and (low := upper.width - 4) > 0:
+            upper = concat([upper.bits(0, low), upper.bits(low, 4) + upper.bits(0, 4)])
         return Place(line, slot + upper)
 
     def tag(self, line: Signal) -> Signal:
