@@ -12,7 +12,7 @@ from headrace.targets.timing import Delays
 
 WIDE_LINE_BYTES = 32
 """The units on such a port have rows of block RAMs, which spread a design over the chip."""
-_MANY_OPERATIONS = 1500
+_MANY_OPERATIONS = 750
 """So does a design of this size, whose RAMs also send their words far."""
 
 
