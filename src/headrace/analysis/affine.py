@@ -9,7 +9,7 @@ from headrace.analysis.facts import Facts
 from headrace.analysis.ranges import Ranges
 from headrace.ir.nodes import Node, Op, mask, signed
 
-_INDEX_BITS = 31
+INDEX_BITS = 31
 """An index this wide is followed through its extension, and then known only modulo its own width."""
 _MOST_DEPTH = 24
 _MOST_TERMS = 12
@@ -83,7 +83,7 @@ class AffineForms:
         turn = (low - least) >> node.width
         if form.bits == node.width and turn == (high - least) >> node.width:
             return Affine(form.terms, form.constant - (turn << node.width), width)
-        if form.bits >= _INDEX_BITS:
+        if form.bits >= INDEX_BITS:
             return form
         return None if is_signed else Affine({node: 1}, 0, width)
 

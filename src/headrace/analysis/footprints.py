@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from headrace.analysis.affine import Affine, AffineForms
 from headrace.analysis.induction import CounterTest, counter_tests, exact_trips, step_of
@@ -25,11 +25,14 @@ _MOST_DEPTH, _MOST_TERMS, _MOST_DEGREE = 48, 12, 4
 _SMALL = 1 << 17
 """A value that only its bits confine is followed no further than this."""
 
+Quantity: TypeAlias = Polynomial[int]
+"""In the numbers of some `leaves`, which stand for their unsigned values."""
+
 
 class Interval(NamedTuple):
-    low: Polynomial
-    high: Polynomial
-    conditions: frozenset[Polynomial] = frozenset()
+    low: Quantity
+    high: Quantity
+    conditions: frozenset[Quantity] = frozenset()
     """None of them may be negative."""
     is_tight: bool = True
     """Whether the ends are reached."""
@@ -41,12 +44,12 @@ class Interval(NamedTuple):
         ends = (self.low * factor, self.high * factor)
         return self.spanning(*(ends if factor >= 0 else ends[::-1]))
 
-    def spanning(self, low: Polynomial, high: Polynomial, other: Interval | None = None) -> Interval:
+    def spanning(self, low: Quantity, high: Quantity, other: Interval | None = None) -> Interval:
         """Another, which rests on this one and perhaps on a second."""
         other = other or self
         return Interval(low, high, self.conditions | other.conditions, self.is_tight and other.is_tight)
 
-    def provided(self, *conditions: Polynomial) -> Interval | None:
+    def provided(self, *conditions: Quantity) -> Interval | None:
         if any(each.is_negative for each in conditions):
             return None
         return self._replace(conditions=self.conditions | {each for each in conditions if not each.is_never_negative})
@@ -61,8 +64,8 @@ class Footprint:
     """From the least of `starts` up to the greatest of `ends`."""
 
     port: Port
-    starts: list[Polynomial] = field(default_factory=list)
-    ends: list[Polynomial] = field(default_factory=list)
+    starts: list[Quantity] = field(default_factory=list)
+    ends: list[Quantity] = field(default_factory=list)
     is_written: bool = False
 
 
@@ -70,9 +73,8 @@ class Footprint:
 class Footprints:
     work: list[Node]
     leaves: list[Node]
-    """The variables of the polynomials, by number. Each stands for its unsigned value."""
     of: dict[Pointer, Footprint] = field(default_factory=dict)
-    conditions: set[Polynomial] = field(default_factory=set)
+    conditions: set[Quantity] = field(default_factory=set)
     is_tight: bool = True
 
 
@@ -94,8 +96,8 @@ def find_footprints(work: list[Node], ranges: Ranges) -> Footprints | None:
     return found
 
 
-def _greatest(candidates: Iterable[Polynomial]) -> list[Polynomial]:
-    kept: list[Polynomial] = []
+def _greatest(candidates: Iterable[Quantity]) -> list[Quantity]:
+    kept: list[Quantity] = []
     for each in candidates:
         if not any((other - each).is_never_negative for other in kept):
             kept = [*(other for other in kept if not (each - other).is_never_negative), each]
@@ -103,7 +105,7 @@ def _greatest(candidates: Iterable[Polynomial]) -> list[Polynomial]:
 
 
 def _constant(value: int) -> Interval:
-    return Interval(Polynomial.constant(value), Polynomial.constant(value))
+    return Interval(Quantity.number(value), Quantity.number(value))
 
 
 class _Bounds:
@@ -125,7 +127,7 @@ class _Bounds:
         if node not in self._known:
             self._known[node] = None  # A value that depends on itself is bounded only as a counter.
             found = self._expand(node, depth + 1) if depth < _MOST_DEPTH else None
-            if found and not all(each.is_within(_MOST_TERMS, _MOST_DEGREE) for each in found[:2]):
+            if found and not all(len(each.terms) <= _MOST_TERMS and each.degree <= _MOST_DEGREE for each in found[:2]):
                 found = None
             self._known[node] = found or self._opaque(node)
         return self._known[node]
@@ -133,11 +135,11 @@ class _Bounds:
     def _opaque(self, node: Node) -> Interval | None:
         if node not in self._later:
             self.leaves.append(node)
-            variable = Polynomial.variable(len(self.leaves) - 1)
+            variable = Quantity.of(len(self.leaves) - 1)
             return Interval(variable, variable)
         _, low, high, *_ = self._settled.facts(node)
         shift = (low + (1 << node.width - 1)) >> node.width << node.width
-        ends = Polynomial.constant(low - shift), Polynomial.constant(high - shift)
+        ends = Quantity.number(low - shift), Quantity.number(high - shift)
         return Interval(*ends, is_tight=False) if high - low < _SMALL else None
 
     def _expand(self, node: Node, depth: int) -> Interval | None:
@@ -203,7 +205,7 @@ class _Bounds:
             pace, reached = step_of(test.counter) or 0, self._tested(test, loop, depth)
             if reached and test.counter is carried:
                 return reached
-            if reached and (steps := (reached.high - reached.low).divided(abs(pace))):
+            if reached and (steps := (reached.high - reached.low).divided(abs(pace))) is not None:
                 return _travelled(start, step, reached.spanning(steps, steps))
         return None
 
@@ -230,7 +232,7 @@ class _Bounds:
         first, end = start.scaled(sign), limit.plus(_constant(-test.offset)).scaled(sign)
         if test.relation == "!=":
             distance = end.low - first.high
-            is_exact = stride == 1 or (distance == end.high - first.low and distance.divided(stride))
+            is_exact = stride == 1 or (distance == end.high - first.low and distance.divided(stride) is not None)
             found = first.spanning(first.low, end.high, end).provided(distance) if is_exact else None
             return found and found.scaled(sign)
         last = end.high + (stride - (len(test.relation) == 1))
@@ -269,7 +271,7 @@ _FOLLOWED = frozenset(
 
 def _extended(value: Interval, width: int, is_signed: bool, may_wrap: bool = True) -> Interval | None:
     """As the number that so many bits stand for. Constant ends may lie a whole turn away from that."""
-    if value.low.is_constant and value.high.is_constant and may_wrap:
+    if not value.low.atoms and not value.high.atoms and may_wrap:
         turns = (value.low.offset + (1 << width - 1) * is_signed) >> width
         value = value.plus(_constant(-turns << width))
     return value.fitting(width, is_signed)
@@ -287,7 +289,7 @@ def _concatenated(node: Node, parts: list[Interval | None]) -> Interval | None:
 
 def _travelled(start: Interval, step: Interval, steps: Interval) -> Interval:
     """A step is a constant, or is not negative."""
-    nothing = Polynomial.constant(0)
+    nothing = Quantity.number(0)
     if step.low.is_negative:
         return start.plus(step.spanning(step.low * steps.high, nothing, steps))
     return start.plus(step.spanning(nothing, step.high * steps.high, steps))

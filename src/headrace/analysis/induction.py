@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from headrace.analysis.facts import Facts, trailing_zeros
+from headrace.ir.builder import Builder
 from headrace.ir.conditions import Literal, literals
-from headrace.ir.nodes import COMPARISONS, Loop, Node, Op, mask, signed
+from headrace.ir.nodes import COMPARISONS, PURE_OPS, Loop, Node, Op, mask, signed
+from headrace.ir.region import backward_slice
+
+_FEW_TRIPS = 4
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,24 @@ def exact_trips(loop: Loop) -> int | None:
                 Facts(n.width, n.constant, n.constant, mask(n.width), n.constant) for n in (start, test.limit)
             )
             return most_trips(test, first, last)
+    return None
+
+
+def few_trips(loop: Loop) -> int | None:
+    """Found by running the exit test, if that is made of constants alone and soon fails."""
+    deciding = backward_slice([loop.repeat], {*loop.carried, *loop.body})
+    carried, work = ([node for node in part if node in deciding] for part in (loop.carried, loop.body))
+    if any(node.op not in PURE_OPS or node.op is Op.CALL for node in work):
+        return None
+    b = Builder()
+    values = {each: each.args[0] for each in carried}
+    for trips in range(1, _FEW_TRIPS + 1):
+        for node in work:
+            values[node] = b.pure(node.op, node.width, tuple(values.get(arg, arg) for arg in node.args), node.attr)
+        repeat = values.get(loop.repeat, loop.repeat)
+        if repeat.op is not Op.CONST or not repeat.constant:
+            return trips if repeat.op is Op.CONST else None
+        values = {each: values.get(each.args[1], each.args[1]) for each in carried}
     return None
 
 

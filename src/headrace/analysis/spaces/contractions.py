@@ -15,9 +15,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 
 from headrace.analysis.spaces.dimensions import Dimension, Nests
+from headrace.analysis.spaces.forms import Form
 from headrace.analysis.spaces.meetings import carries
 from headrace.analysis.spaces.overlaps import Apart, Tests, may_conflict, may_spread, stretches
-from headrace.analysis.spaces.polynomials import Polynomial
 from headrace.analysis.spaces.space import Refusal, Space, array_of
 from headrace.analysis.spaces.statements import Operand, State, Statement
 from headrace.ir.accesses import extent, is_off_chip, space_name
@@ -76,7 +76,7 @@ class Contraction(Nests):
                 found.add(self.dimension[self.space.forms.steps[node][0]])
         return [each for each in self.dimensions if each in found]
 
-    def guard_forms(self, load: Node) -> Iterator[Polynomial]:
+    def guard_forms(self, load: Node) -> Iterator[Form]:
         """The sums of counters through which the conditions of a load depend on them."""
         pending = [node for node, _ in self.conditions[load] if not self.is_domain(node, load)]
         for node in pending:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from headrace.analysis.spaces.forms import Form
 from headrace.analysis.spaces.overlaps import is_bounded, widest_end
-from headrace.analysis.spaces.polynomials import Polynomial
 from headrace.analysis.spaces.space import Count, Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.widening import check_directives
 from headrace.ir.accesses import space_name, talks_to_outside
@@ -51,7 +51,7 @@ class Nests:
         for root in roots:
             self._name_dimensions(root)
         self.dimensions = list(dict.fromkeys(self.dimension.values()))
-        self._names = {loop: each.loop for loop, each in self.dimension.items()}
+        self._names: dict[Node, Node] = {loop: each.loop for loop, each in self.dimension.items()}
 
     def origin(self, node: Node) -> Node:
         """The node of the source that this is, or is a copy of."""
@@ -61,10 +61,10 @@ class Nests:
         node = self.origin(node)
         return next((root for root in self.roots if root in self.space.around.get(node, ())), None)
 
-    def _address(self, access: Node) -> Polynomial:
+    def _address(self, access: Node) -> Form:
         return self.space.address(access).renamed(self._names)
 
-    def _slope(self, access: Node, dimension: Dimension) -> Polynomial:
+    def _slope(self, access: Node, dimension: Dimension) -> Form:
         return self.address(access).slope(dimension.loop)
 
     def _around(self, node: Node) -> tuple[Loop, ...]:
@@ -109,7 +109,7 @@ class Nests:
             raise Refusal(f"it has more than {_MOST_DIMENSIONS} dimensions")
 
     def _is_same(self, loop: Loop, dimension: Dimension) -> bool:
-        space, names = self.space, {each: own.loop for each, own in self.dimension.items()}
+        space, names = self.space, dict[Node, Node]((each, own.loop) for each, own in self.dimension.items())
         first, second = space.count(loop), dimension.count
         tests = ({each.is_signed for each in count.bounds} for count in (first, second))
         if first.last is None or second.last is None or first.last.renamed(names) != second.last.renamed(names):

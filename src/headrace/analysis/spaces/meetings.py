@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import islpy
 
-from headrace.analysis.spaces.polynomials import Monomial, Polynomial
+from headrace.analysis.polynomials import Monomial
+from headrace.analysis.spaces.forms import Form
 from headrace.analysis.spaces.space import Space
 from headrace.ir.accesses import extent
 from headrace.ir.design import Memory
@@ -17,9 +18,9 @@ def carries(space: Space, loop: Loop, first: Node, second: Node) -> bool:
     slopes = (form.slope(atom) for form in addresses for atom in form.atoms if space.varies(atom, loop))
     if not all(space.is_affine(form, loop) for form in addresses) or any(each.constant is None for each in slopes):
         return True
-    names: dict[tuple[Monomial, int], str] = {}
+    names: dict[tuple[Monomial[Node], int], str] = {}
 
-    def text(form: Polynomial, side: int) -> str:
+    def text(form: Form, side: int) -> str:
         """A product that the loop does not change is a variable of its own, and the same for both."""
         terms = [str(form.offset)]
         for monomial, factor in form.terms.items():
@@ -27,10 +28,10 @@ def carries(space: Space, loop: Loop, first: Node, second: Node) -> bool:
             terms += [f"{factor} * {names.setdefault((monomial, own), f'v{len(names)}')}"] if monomial else []
         return f"({' + '.join(terms)})"
 
-    facts = [f"{text(Polynomial.of(loop), 0)} != {text(Polynomial.of(loop), 1)}"]
+    facts = [f"{text(Form.of(loop), 0)} != {text(Form.of(loop), 1)}"]
     for side, access in enumerate((first, second)):
         for each in space.around[access]:
-            number, count = text(Polynomial.of(each), side), space.count(each)
+            number, count = text(Form.of(each), side), space.count(each)
             facts.append(f"0 <= {number}" + (f" < {count.most}" if count.most else ""))
             if count.last and count.last.degree == 1 and all(isinstance(atom, Loop) for atom in count.last.atoms):
                 facts.append(f"({number} = 0 or {number} <= {text(count.last, side)})")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from headrace.analysis.affine import INDEX_BITS
 from headrace.analysis.dependence import promised_apart
-from headrace.analysis.spaces.polynomials import INDEX_BITS, Polynomial
+from headrace.analysis.spaces.forms import Form
 from headrace.analysis.spaces.space import Space
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.ir.conditions import Literal, literals
@@ -62,7 +63,7 @@ def small_index(space: Space, access: Node, root: Loop) -> tuple[Node, int, int]
     if len(moving) != 1 or isinstance(moving[0], Loop) or form.slope(moving[0]).constant != extent(access):
         return None
     low, high = space.ranges[moving[0]].signed()
-    is_linear = moving[0] not in (form - Polynomial.of(moving[0]) * extent(access)).atoms
+    is_linear = moving[0] not in (form - Form.of(moving[0]) * extent(access)).atoms
     return (moving[0], low, high) if is_linear and high - low < MOST_BINS else None
 
 
@@ -76,8 +77,8 @@ def output_counter(space: Space, store: Node, loop: Loop) -> Node | None:
     if following.op is not Op.SELECT or counter not in following.args[1:] or counter.width < INDEX_BITS:
         return None
     holds = following.args[2] is counter
-    step = space.forms[following.args[1 if holds else 2]] - Polynomial.of(counter)
-    is_linear = counter not in (form - Polynomial.of(counter) * form.slope(counter)).atoms
+    step = space.forms[following.args[1 if holds else 2]] - Form.of(counter)
+    is_linear = counter not in (form - Form.of(counter) * form.slope(counter)).atoms
     is_dense = is_linear and (form.slope(counter) * step).constant == extent(store)
     is_own = set(literals(following.args[0], holds)) == when and only_through(space, store.args[0], counter, loop)
     return counter if is_dense and is_own and 2 * extent(store) <= line_bytes(store) else None
@@ -115,7 +116,7 @@ def is_steady(space: Space, loop: Loop, root: Loop) -> bool:
     bounds = space.count(loop).bounds
     if space.count(loop).exact:
         return True
-    starts = [space.forms[each.moving] - Polynomial.of(loop) * each.step for each in bounds]
+    starts = [space.forms[each.moving] - Form.of(loop) * each.step for each in bounds]
     if not bounds or not space.is_foreseeable((n for each in bounds for n in (each.moving, each.limit)), root):
         return False
     forms = [*starts, *(space.forms[each.limit] for each in bounds)]

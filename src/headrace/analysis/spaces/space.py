@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
+from headrace.analysis.affine import INDEX_BITS
+from headrace.analysis.induction import few_trips
 from headrace.analysis.ranges import Ranges
-from headrace.analysis.spaces.polynomials import INDEX_BITS, Forms, Polynomial, few_trips
+from headrace.analysis.spaces.forms import Form, Forms
 from headrace.ir.conditions import Literal, literals
 from headrace.ir.design import Memory, Pointer, Port
 from headrace.ir.nodes import COMPARISONS, MEMORY_OPS, PURE_OPS, Loop, Node, Op, mask, signed, walk
@@ -39,7 +41,7 @@ class Count:
     bounds: tuple[Bound, ...]
     exits: tuple[Literal, ...]
     """The other conditions for repeating."""
-    last: Polynomial | None
+    last: Form | None
     """If it has such a form. Where that is negative, the loop runs once."""
     most: int | None
     """Trips."""
@@ -88,13 +90,13 @@ class Space:
     def is_counter(self, carried: Node) -> bool:
         return carried in self.forms.steps
 
-    def address(self, access: Node) -> Polynomial:
+    def address(self, access: Node) -> Form:
         form, space = self.forms[access.args[0]], access.access.space
         if isinstance(space, Memory):
             return form - form.offset + (form.offset & mask(space.address_bits))
         return form
 
-    def is_affine(self, form: Polynomial, root: Loop) -> bool:
+    def is_affine(self, form: Form, root: Loop) -> bool:
         """In the iteration numbers of a nest, with factors that the nest does not change."""
         moving = ([(a, n) for a, n in monomial if self.varies(a, root)] for monomial in form.terms)
         return all(len(each) == 1 and isinstance(each[0][0], Loop) and each[0][1] == 1 for each in moving if each)
@@ -141,7 +143,7 @@ class Space:
 
     def _count(self, loop: Loop) -> Count:
         if trips := few_trips(loop):
-            return Count((), (), Polynomial.of(trips - 1), trips)
+            return Count((), (), Form.number(trips - 1), trips)
         found = {each: self.as_bound(each, loop) for each in literals(loop.repeat)}
         bounds = tuple(filter(None, found.values()))
         exits = tuple(each for each, bound in found.items() if not bound)
@@ -149,9 +151,9 @@ class Space:
         count = Count(bounds, exits, last, self.ranges.most_trips.get(loop))
         return Count(bounds, exits, last, count.exact) if count.exact else count
 
-    def _last(self, bound: Bound, loop: Loop) -> Polynomial | None:
+    def _last(self, bound: Bound, loop: Loop) -> Form | None:
         width, direction = bound.limit.width, 1 if bound.step > 0 else -1
-        first = (self.forms[bound.moving] - Polynomial.of(loop) * bound.step).reduced(width)
+        first = (self.forms[bound.moving] - Form.of(loop) * bound.step).reduced(width)
         limit = self.forms[bound.limit]
         if first.constant is None or limit.constant is None:
             is_plain = abs(bound.step) == 1 and width >= INDEX_BITS
@@ -159,9 +161,9 @@ class Space:
         start, end = (each.offset & mask(width) for each in (first, limit))
         if bound.is_signed is None:
             distance = (end - start) * direction & mask(width)
-            return None if distance % bound.step else Polynomial.of(distance // abs(bound.step))
+            return None if distance % bound.step else Form.number(distance // abs(bound.step))
         start, end = (signed(each, width) if bound.is_signed else each for each in (start, end))
-        return Polynomial.of(max(0, -(-((end - start) * direction + bound.is_inclusive) // abs(bound.step))))
+        return Form.number(max(0, -(-((end - start) * direction + bound.is_inclusive) // abs(bound.step))))
 
 
 def array_of(access: Node) -> Array:

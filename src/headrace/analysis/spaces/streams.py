@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from headrace.analysis.spaces.polynomials import Polynomial
+from headrace.analysis.spaces.forms import Form
 from headrace.analysis.spaces.space import Refusal, Space, array_of
 from headrace.ir.accesses import extent, line_bytes, space_name
 from headrace.ir.nodes import Loop, Node, Op
@@ -75,11 +75,11 @@ def find_streams(
         joinable = [each for each in joinable if each.first.op is Op.LOAD or not _ends_at(each, behind, node, stride)]
         is_foreseen = space.is_foreseeable(filter(None, [node.guard]), rows or loop)
         may_join = bool(stride) and (node.op is Op.STORE or (is_foreseen and not behind))
-        pitch = space.address(node).slope(rows) if rows and array_of(node) not in written else Polynomial({})
+        pitch = space.address(node).slope(rows) if rows and array_of(node) not in written else Form({})
         is_plane = rows and space.is_affine(space.address(node), rows) and space.is_foreseeable(node.args[:1], rows)
         homes = (each for each in joinable if may_join and each.stride == stride and each.first.op is node.op)
         for stream in homes:
-            if member := _as_member(space, stream, node, pitch if is_plane else Polynomial({})):
+            if member := _as_member(space, stream, node, pitch if is_plane else Form({})):
                 stream.members.append(member)
                 break
         else:
@@ -94,12 +94,12 @@ def _ends_at(stores: Stream, behind: set[Node], node: Node, stride: int) -> bool
     return not may_join and any(each.node in behind for each in stores.members)
 
 
-def _as_member(space: Space, stream: Stream, node: Node, pitch: Polynomial) -> Member | None:
+def _as_member(space: Space, stream: Stream, node: Node, pitch: Form) -> Member | None:
     if array_of(node) != array_of(stream.first):
         return None
     has_window = node.op is Op.LOAD and stream.stride > 0
     distance = space.address(node) - space.address(stream.first)
-    for row, offset in _splits(distance, pitch if has_window else Polynomial({})):
+    for row, offset in _splits(distance, pitch if has_window else Form({})):
         grown = Stream([*stream.members, Member(node, offset, row)], stream.stride)
         widest = _MOST_WINDOW_BYTES if has_window else abs(stream.stride)
         gap = grown.high - grown.low - (stream.high - stream.low)
@@ -108,7 +108,7 @@ def _as_member(space: Space, stream: Stream, node: Node, pitch: Polynomial) -> M
     return None
 
 
-def _splits(distance: Polynomial, pitch: Polynomial) -> Iterator[tuple[int, int]]:
+def _splits(distance: Form, pitch: Form) -> Iterator[tuple[int, int]]:
     """As rows and bytes, the fewest bytes first."""
     rests = {row: (distance - pitch * row).constant for row in (range(-_MOST_ROWS, _MOST_ROWS + 1) if pitch else [0])}
     yield from sorted(((row, rest) for row, rest in rests.items() if rest is not None), key=lambda each: abs(each[1]))

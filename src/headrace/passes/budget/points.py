@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from headrace.analysis.affine import INDEX_BITS
 from headrace.analysis.induction import split_offset
-from headrace.analysis.spaces.polynomials import INDEX_BITS
 from headrace.analysis.spaces.space import Bound, Space
 from headrace.ir.conditions import Literal
 from headrace.ir.nodes import PURE_OPS, Loop, Node, Op

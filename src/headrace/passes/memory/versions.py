@@ -4,13 +4,13 @@ A call first works out the range of bytes that its main loops can reach through 
 lie apart from all others, it runs a copy of the loops that counts on this. Otherwise it runs them as written.
 """
 
+from collections import Counter
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 from math import prod
 
-from headrace.analysis.footprints import Footprint, Footprints, find_footprints
-from headrace.analysis.polynomials import Polynomial
+from headrace.analysis.footprints import Footprint, Footprints, Quantity, find_footprints
 from headrace.analysis.ranges import Ranges, ranges_of
 from headrace.ir.accesses import is_off_chip, talks_to_outside
 from headrace.ir.design import HOST_ADDRESS_BITS
@@ -73,16 +73,21 @@ def _rivals(found: Footprints) -> list[tuple[Footprint, Footprint]]:
     return [(a, b) for a, b in pairs if a.port is b.port and (a.is_written or b.is_written)]
 
 
-def _ends(found: Footprints) -> list[Polynomial]:
+def _terms(quantity: Quantity) -> list[tuple[tuple[int, ...], int]]:
+    """In a fixed order, with each variable as often as its power."""
+    return sorted((tuple(sorted(Counter(dict(each)).elements())), factor) for each, factor in quantity.terms.items())
+
+
+def _ends(found: Footprints) -> list[Quantity]:
     return [end for each in found.of.values() for end in (*each.starts, *each.ends)]
 
 
 def _bases(found: Footprints) -> set[int]:
     """The variables that are addresses: those of 64 bits that are added, as they are, to both ends of a range."""
-    terms = [term for each in found.conditions for term in each.terms]
+    terms = [term for each in found.conditions for term in _terms(each)]
     others = {each for monomial, factor in terms if len(monomial) > 1 or abs(factor) > 1 for each in monomial}
     for footprint in found.of.values():
-        ends = [set(each.terms) for each in (*footprint.starts, *footprint.ends)]
+        ends = [set(_terms(each)) for each in (*footprint.starts, *footprint.ends)]
         plain = {term for term in set.intersection(*ends) if len(term[0]) == term[1] == 1}
         others.update(each for monomial, _ in set.union(*ends) - plain for each in monomial)
     return {at for at, leaf in enumerate(found.leaves) if leaf.width == 64 and at not in others}
@@ -91,9 +96,9 @@ def _bases(found: Footprints) -> set[int]:
 def _argument_bits(found: Footprints) -> int:
     bases, every = _bases(found), [*_ends(found), *found.conditions]
 
-    def largest(each: Polynomial, bits: int) -> int:
+    def largest(each: Quantity, bits: int) -> int:
         sizes = {at: HOST_ADDRESS_BITS if at in bases else min(bits, n.width) for at, n in enumerate(found.leaves)}
-        return sum(abs(factor) << sum(sizes[at] for at in monomial) for monomial, factor in each.terms)
+        return sum(abs(factor) << sum(sizes[at] for at in monomial) for monomial, factor in _terms(each))
 
     # A condition with a greater constant than that holds for sure, and is not worked out.
     every = [each - each.offset if each in found.conditions and each.offset > 0 else each for each in every]
@@ -109,13 +114,15 @@ class _Test:
 
     def passes(self) -> Node:
         b, found = self.b, self.found
-        used = {at for each in (*_ends(found), *found.conditions) for monomial, _ in each.terms for at in monomial}
-        tested = {at for each in found.conditions for monomial, _ in each.terms for at in monomial}
+        tested = {at for each in found.conditions for at in each.atoms}
+        used = tested.union(*(each.atoms for each in _ends(found)))
         # The high bits of an address count only where the program computes with them.
         tops = [(self.leaves[at], self.sizes[at]) for at in sorted(used - (self.bases - tested))]
         tests = [b.equals(b.slice(leaf, bits, leaf.width - bits), 0) for leaf, bits in tops if bits < leaf.width]
         ranges = {id(each): self._range(each) for pair in _rivals(found) for each in pair}
-        strictest = {each - each.offset: each for each in sorted(found.conditions, key=lambda n: (-n.offset, n))}
+        strictest = {
+            each - each.offset: each for each in sorted(found.conditions, key=lambda n: (-n.offset, _terms(n)))
+        }
         tests += [b.invert(b.sign(self._value(each))) for each in strictest.values() if self._least(each) < 0]
         tests += [fits for _, _, fits in ranges.values()]
         for first, second in _rivals(found):
@@ -131,14 +138,14 @@ class _Test:
         fits = b.equals(b.slice(start, bits, 64 - bits), b.slice(end, bits, 64 - bits))
         return b.slice(start, 0, bits), b.slice(end, 0, bits), fits
 
-    def _least(self, each: Polynomial) -> int:
-        negative = ((monomial, factor) for monomial, factor in each.terms if factor < 0 or not monomial)
+    def _least(self, each: Quantity) -> int:
+        negative = ((monomial, factor) for monomial, factor in _terms(each) if factor < 0 or not monomial)
         return sum(factor * prod((1 << self.sizes[at]) - 1 for at in monomial) for monomial, factor in negative)
 
-    def _value(self, each: Polynomial) -> Node:
+    def _value(self, each: Quantity) -> Node:
         """The addresses come last, so that the sums before are narrow."""
         b, total = self.b, self.b.const(0, 64)
-        for monomial, factor in sorted(each.terms, key=lambda term: not self.bases.isdisjoint(term[0])):
+        for monomial, factor in sorted(_terms(each), key=lambda term: not self.bases.isdisjoint(term[0])):
             factors = (b.resize(b.slice(self.leaves[at], 0, self.sizes[at]), 64) for at in monomial)
             product = reduce(lambda x, y: b.binary(Op.MUL, x, y), factors, b.const(1, 64))
             total = b.binary(
