@@ -107,3 +107,25 @@ def test_loops_that_run_in_turn_need_a_cache_only_on_a_far_port(tmp_path, latenc
     succeed(tmp_path, "i++", "-march=CycloneV", "--simulator", "none", "k.cpp", "-o", "k")
     (kernel,) = load_report(tmp_path / "k.prj")["designs"][0]["kernels"]
     assert any(each["cache_bytes"] for each in paths(kernel).values()) == is_cached
+
+
+def test_a_shared_cache_holds_neighbouring_arrays_wherever_they_lie(tmp_path):
+    (tmp_path / "k.cpp").write_text("""
+        #include <HLS/hls.h>
+        component void k(const int *keys, int *counts, int rounds) {
+          for (int round = 0; round < rounds; round++)
+            for (int i = 0; i < 900; i++) counts[keys[i]]++;
+        }
+        alignas(8192) int words[8192];
+        int main() {
+          for (int start = 0; start < 6000; start += 700) {
+            for (int i = 0; i < 900; i++) words[start + i] = i * 7 % 900;
+            k(words + start, words + start + 900, 3);
+          }
+        }
+    """)
+    succeed(tmp_path, "i++", "-march=CycloneV", "k.cpp", "-o", "k", HEADRACE_SHORT_RUN="1")
+    succeed(tmp_path, "./k")
+    (kernel,) = load_report(tmp_path / "k.prj")["designs"][0]["kernels"]
+    (shared,) = paths(kernel).values()
+    assert (shared["cache_bytes"], shared["measured"]["misses"]) == (8192, 9 * 900)

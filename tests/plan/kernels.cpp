@@ -355,3 +355,39 @@ hls_disable_component_pipelining component unsigned many_steps(unsigned a, unsig
   }
   return a;
 }
+
+struct Phasor {
+  float re, im;
+};
+
+component float spin(ihc::stream_in<float> &in, int n) {
+  Phasor turned = {1, 0};
+  for (int i = 0; i < n; i++) {
+    float x = in.read();
+    turned = Phasor{turned.re * x - turned.im, turned.im * x + turned.re};
+  }
+  return turned.re;
+}
+
+component float bound_behind_register(ihc::stream_in<signed char> &rows, int n) {
+  hls_numbanks(16) hls_bankwidth(4) hls_max_replicates(1) hls_init_on_powerup static float a[16][12];
+  float last = 0;
+#pragma ivdep
+  for (int i = 0; i < n; i++) {
+    unsigned char row = rows.read();
+    if (hls_fpga_reg(row < 16)) {
+#pragma unroll
+      for (int k = 0; k < 12; k++) last = a[row][k] = a[row][k] * 1.5f + 2;
+    }
+  }
+  return last;
+}
+
+component void mark(const int *edges, char *level, int n) {
+  for (int i = 0; i < n; i++)
+    if (level[edges[i]] == 0) level[edges[i]] = 1;
+}
+
+component void count_edges(const int *edges, int *degree, int n) {
+  for (int i = 0; i < n; i++) degree[edges[i]]++;
+}

@@ -206,3 +206,18 @@ def test_a_guarded_address_leaves_time_for_the_stall(plan):
     _, loop = plan("late_address").processes[0].loops()[-1]
     (load,) = {hazard.later for hazard in loop.hazards if hazard.compared}
     assert (loop.ii, loop.schedule.ready[load.args[0]] < loop.schedule.start[load]) == (1, True)
+
+
+def test_a_recurrence_through_a_struct_has_its_name(plan):
+    assert pipeline(plan("spin")).limit.summary.startswith("'turned' takes")
+
+
+def test_a_bound_that_passes_fpga_reg_still_gives_columns(plan):
+    built = plan("bound_behind_register")
+    assert pipeline(built).ii == 1
+    assert list(built.choices.processes["bound_behind_register"].columns.values()) == [12]
+
+
+@pytest.mark.parametrize(("name", "is_cached"), [("mark", False), ("count_edges", True)])
+def test_pointers_share_a_cache_on_a_near_port_only_for_frequent_scatters(plan, name, is_cached):
+    assert bool(plan(name).choices.processes[name].caches) == is_cached

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from itertools import count, groupby, islice
 
 from msgspec import structs
 
@@ -200,7 +200,7 @@ class _ProcessBuilder:
             return  # As written it is an outer loop, whose request is only declined.
         message = f"this loop asks for II {loop.asked.ii}, but the least that fits is {plan.ii}: {plan.limit.summary}"
         advice = f"ask for II {plan.ii}, or {plan.limit.advice}"
-        steps = tuple(note(step.location, step.what) for step in plan.limit.steps[:12])
+        steps = tuple(note(step.location, step.what) for step, _ in islice(groupby(plan.limit.steps), 12))
         # Intel's compilers meet such a request with a DSP block's accumulator, so the source is not at fault.
         operators = {step.operator for step in plan.limit.steps if step.operator}
         accumulates = operators in ({"fadd_f32"}, {ADD}) and self.clocking.target.family in _HARD_FLOAT_FAMILIES

@@ -57,7 +57,7 @@ class Conditions:
                     continue
                 seen.add(node)
                 facts = list(fields_of(node, value))
-                if node.op is Op.NOT or node.op is (Op.AND if value else Op.OR):
+                if node.op in (Op.NOT, Op.REGISTER) or node.op is (Op.AND if value else Op.OR):
                     pending += [(arg, value != (node.op is Op.NOT)) for arg in node.args]
                 elif node.op in (Op.AND, Op.OR) and depth < _MOST_NESTED_CASES:
                     facts += self._in_every_case(node, value, depth).items()

@@ -13,7 +13,7 @@ from headrace.targets.timing import Delays
 WIDE_LINE_BYTES = 32
 """The units on such a port have rows of block RAMs, which spread a design over the chip."""
 _MANY_OPERATIONS = 750
-"""So does a design of this size, whose RAMs also send their words far."""
+"""So does a design of this size. All its paths have longer wires, and those from RAMs most."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class Clocking:
     def of(target: Target, ports: Iterable[Port] = (), operations: int = 0) -> Clocking:
         delays = delays_of(target)
         if operations >= _MANY_OPERATIONS:
-            delays = replace(delays, ram_read=delays.ram_read + delays.block_wire)
+            longer = delays.block_wire / 2
+            delays = replace(delays, register=delays.register + longer, ram_read=delays.ram_read + longer)
         elif all(port.data_bits < 8 * WIDE_LINE_BYTES for port in ports):
             delays = replace(delays, block_wire=0.0)
         budget = max(target.period_ns - delays.register, delays.lut)

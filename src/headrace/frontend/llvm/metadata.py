@@ -13,7 +13,7 @@ _FIXED = (
     '!DIBasicType(name: "any")',
     "!DISubroutineType(types: !{})",
     '!{i32 2, !"Debug Info Version", i32 3}',
-    # LLVM keeps the names of an array's elements only if they lie within its type.
+    # LLVM keeps the names of elements and members only if they lie within the variable's type.
     '!DIBasicType(name: "array", size: 4294967296)',
 )
 SUBPROGRAM_FIELDS = "type: !3, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0"
@@ -23,7 +23,7 @@ class MetadataWriter:
     def __init__(self) -> None:
         self.tags: dict[tuple[Module, int], int] = {}
         """The number to join to each of these variables' names."""
-        self.arrays: set[tuple[Module, int]] = set()
+        self.aggregates: set[tuple[Module, int]] = set()
         self._nodes = list(_FIXED)
         self._numbers: dict[tuple[Module, int], int] = {}
         self._pending: list[tuple[Module, int]] = []
@@ -62,7 +62,7 @@ class MetadataWriter:
             text, extra = f"distinct {kind}({self._fields(module, node)}", f"{SUBPROGRAM_FIELDS})"
         elif kind == "!DILocalVariable":
             text = f"{kind}({self._fields(module, node, 'scope')}"
-            extra = "type: !5)" if (module, node) in self.arrays else "type: !2)"
+            extra = "type: !5)" if (module, node) in self.aggregates else "type: !2)"
         elif kind == "!DIGlobalVariable":
             text, extra = f"distinct {kind}({self._fields(module, node)}", "scope: !0, type: !2)"
         return _REFERENCE.sub(lambda found: self.copy(module, int(found[1])) if found[1] else found[0], text) + extra

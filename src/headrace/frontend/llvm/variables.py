@@ -66,8 +66,8 @@ class Variables:
         """Returns all its attributes. Every function must have been read, since any may show a member's."""
         attributes = self._inherited(kind) | attributes
         self._tables.variables[module, variable] = kind, attributes
-        if kind.kind == "array" and is_users(module.debug.variable(variable).location):
-            self._metadata.arrays.add((module, variable))
+        if is_users(module.debug.variable(variable).location):
+            self._metadata.aggregates.add((module, variable))
         members = tuple(each for each in self._members(kind, 0, "", NO_ATTRIBUTES) if each.end - each.start < kind.size)
         self._member_sizes |= {each.end - each.start for each in members}
         if attributes or members:
