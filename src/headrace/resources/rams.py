@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from math import ceil
 
 from headrace.ir.accesses import is_off_chip
 from headrace.ir.design import Memory
@@ -9,7 +10,7 @@ from headrace.ir.nodes import MEMORY_OPS, Node, Op
 from headrace.ir.parts import unreached_parts
 from headrace.plan.model import LoopPlan, RamKind, RamPlan, Timing
 from headrace.resources.clocking import Clocking
-from headrace.targets.area import Area, Resources
+from headrace.targets.area import RESOURCES, Area, Resources
 
 _MOST_READ_PORTS = 64
 _REPLICATED_BITS = 1 << 21
@@ -32,13 +33,24 @@ def read_ports_asked(memory: Memory) -> int | None:
     return min(filter(None, (copies, asked.numreadports, *asked.numports_readonly_writeonly[:1])), default=None)
 
 
-def access_timing(node: Node, ways: int, clocking: Clocking) -> Timing:
+def access_timing(node: Node, ways: int, kind: RamKind, clocking: Clocking) -> Timing:
     """`ways` accesses may take turns on its port."""
     setup, delays = clocking.choosing(ways) + clocking.delays.block_wire, clocking.delays
     is_doubled = node.access.two_write_ports
     if is_doubled:  # The address is compared with those of the stores that have yet to land.
         setup = max(setup, clocking.choosing(ways) + delays.reduction(2 * node.args[0].width))
-    return Timing(1, setup, delays.ram_read + is_doubled * delays.lut) if node.op is Op.LOAD else Timing(0, setup)
+    if node.op is Op.STORE:
+        return Timing(0, setup)
+    early = max(0.0, _read_before_register(node.access.memory, kind, clocking) - delays.block_wire)
+    return Timing(1, setup + early, delays.ram_read - early + is_doubled * delays.lut)
+
+
+def _read_before_register(memory: Memory, kind: RamKind, clocking: Clocking) -> float:
+    """A memory of LUTs may be read in the cycle of its address."""
+    resources, delays = RESOURCES[clocking.target.family], clocking.delays
+    if not (small := resources.lut_ram) or not small.has_no_register or copy_area(memory, kind, resources).block_rams:
+        return 0.0
+    return delays.lut + delays.reduction(ceil(memory.depth / small.words))
 
 
 def plan_rams(bodies: Iterable[LoopPlan]) -> dict[Memory, RamPlan]:

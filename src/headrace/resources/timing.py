@@ -10,7 +10,7 @@ from headrace.ir.accesses import is_off_chip
 from headrace.ir.nodes import MEMORY_OPS, Loop, Node, Op, walk
 from headrace.ir.operands import operator_kind
 from headrace.ir.region import inner_loops
-from headrace.plan.model import OperatorPlan, Timing
+from headrace.plan.model import OperatorPlan, RamKind, Timing
 from headrace.resources import caches, lsus, operators, rams
 from headrace.resources.clocking import Clocking
 
@@ -38,7 +38,9 @@ class TimingModel(Clocking):
             case Op.LOAD | Op.STORE if is_off_chip(node):
                 return lsus.access_timing(node, self)
             case Op.LOAD | Op.STORE:
-                return rams.access_timing(node, self.sites[node.access.space, node.op], self)
+                memory = node.access.memory
+                kind = RamKind.RAM if memory.exposed or self.sites[memory, Op.STORE] else RamKind.ROM
+                return rams.access_timing(node, self.sites[memory, node.op], kind, self)
             case Op.READ | Op.TRY_READ | Op.TRY_WRITE | Op.WRITE:
                 return Timing(0, self.delays.gate, self.delays.lut)
             case Op.REGISTER:

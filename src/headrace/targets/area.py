@@ -58,6 +58,8 @@ class LutRam:
     luts: int
     per_block: int
     """Synthesis takes up to this many before it takes one block RAM."""
+    has_no_register: bool = False
+    """Synthesis then puts one after its word."""
 
 
 @dataclass(frozen=True)
@@ -128,10 +130,12 @@ _CYCLONE_V = Resources(
 _WITH_M20K = replace(_CYCLONE_V, dsp_shares=((18, 1 / 2),), block_ram_name="M20K", block_shapes=_shapes(512, 40, 5))
 _WITH_WIDE_M20K = replace(_WITH_M20K, block_shapes=_shapes(512, 40, 2))
 _WITH_M9K = Resources("LE", _FOUR_INPUTS, DELAYS["MAX10"], ((9, 1 / 2),), "M9K", _shapes(256, 36, 5), None)
-_SERIES_7 = Resources("LUT", _SIX_INPUTS, DELAYS["Artix7"], (), "RAMB18", _shapes(512, 36, 5), LutRam(32, 6, 4, 16))
+_SERIES_7 = Resources(
+    "LUT", _SIX_INPUTS, DELAYS["Artix7"], (), "RAMB18", _shapes(512, 36, 5), LutRam(32, 6, 4, 16, True)
+)
 
 RESOURCES = {
-    "ECP5": Resources("LUT4", _FOUR_INPUTS, DELAYS["ECP5"], (), "EBR", _shapes(512, 36, 5), LutRam(16, 4, 6, 31)),
+    "ECP5": Resources("LUT4", _FOUR_INPUTS, DELAYS["ECP5"], (), "EBR", _shapes(512, 36, 5), LutRam(16, 4, 6, 31, True)),
     **dict.fromkeys(("MAX10", "CycloneIV", "Cyclone10LP"), _WITH_M9K),
     **dict.fromkeys(("CycloneV", "ArriaV"), _CYCLONE_V),
     "StratixV": replace(_WITH_M20K, dsp_shares=_CYCLONE_V.dsp_shares),
