@@ -131,6 +131,10 @@ _SHAPES = (
     """{ uint32_t cells[11][$5or6];
     for (int i = 0; i < 11; i++) { $unroll for (int j = 0; j < 5; j++) cells[i][j] = k[i] * j + x; }
     for (int i = 0; i < 3 * n; i++) s0 += cells[k[i] % 11][i % 5];
+    for (int i = 0; i < n; i++) {
+      const int row = k[i] % 11 + (n >> 8) - $0or3;
+      if (row * row < 121 && row + 1 > n >> 8) { $unroll for (int j = 0; j < 5; j++) cells[row][j] += j; }
+    }
     for (int i = 10; i >= 0; i--) { $unroll for (int j = 0; j < 5; j++) s1 = s1 * 3 + cells[i][j]; } }""",
     """for (int y = 0; y < n; y++)
       for (int i = 0; i < $20or22; i++) {

@@ -231,6 +231,8 @@ class Access:
     """The pipes, by name, whose earlier reads it stays behind, since their words may hand over its data."""
     precedes: tuple[str, ...] = ()
     """The pipes whose later writes wait for it, since their words may hand its data on."""
+    column: Column | None = field(default=None, compare=False)
+    """On a Memory, in bytes, for rows whose length is no power of two. A narrowed address no longer shows it."""
     demand: Demand | None = field(default=None, compare=False)
     site: str = field(default="", compare=False)
     """See `ir/identity.py`."""

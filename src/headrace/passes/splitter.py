@@ -37,7 +37,7 @@ class Splitter(Rewriter):
         if part is None:
             return b.const(0, node.width or 1)
         args = (b.resize(address, part.address_bits), *self.values(node.args[1:]))
-        made = b.effect(node.op, node.width, args, replace(node.access, space=part, align=1), guard)
+        made = b.effect(node.op, node.width, args, replace(node.access, space=part, align=1, column=None), guard)
         return made if node.width else b.false
 
     def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:

@@ -36,7 +36,8 @@ def explain_ii(loop: Loop, found: ModuloSchedule, graph: Graph, dependences: Dep
         return Limit(LimitKind.PIPE, summary, steps, "pass the words together, as a struct or an array", pipe)
     if edge.target.op in MEMORY_OPS:
         return _memory_dependence(loop, edge, steps, dependences)
-    name = next((f"'{node.name}'" for node in (edge.target, *obstacle.path) if node.name), "a value")
+    names = (f"'{node.name}'" for node in (edge.target, *obstacle.path) if node.name)
+    name = next(names, f"the result of {_located(shown[-1])}" if shown[1:] else "a value")
     summary = f"{name} takes {found.ii} cycles to compute from its value in an earlier iteration"
     return Limit(LimitKind.RECURRENCE, summary, steps, _recurrence_advice(obstacle.path))
 

@@ -15,7 +15,7 @@ from headrace.frontend.llvm.model import Function, Value
 from headrace.frontend.llvm.points_to import Host, Offsets, PointsTo, Targets, pointer_bits, pointers_of
 from headrace.frontend.llvm.storage import Storage
 from headrace.frontend.llvm.surroundings import Surroundings
-from headrace.ir.design import Access, Port
+from headrace.ir.design import Access, Column, Port
 from headrace.ir.nodes import Node, Op, mask
 
 _PORT_TAG = 56
@@ -179,8 +179,10 @@ class Accesses:
         align = min(address.alignment(offsets, part.start), 1 << (part.end - part.start).bit_length() - 1)
         access = Access(memory, volatile=address.volatile and memory.exposed)  # No one else sees a private RAM.
         if memory.word_bits == 8:
+            stride = offsets.stride
+            column = Column(stride, (offsets.first - part.start) % stride) if stride.bit_count() > 1 else None
             return self._words(
-                replace(access, align=align),
+                replace(access, align=align, column=column),
                 self._offset(storage, address, memory.address_bits, part.start),
                 width,
                 value,

@@ -1,6 +1,7 @@
 """Splits on-chip arrays into any number of banks, by the remainders of their addresses: a matrix by its columns."""
 
 from collections.abc import Mapping
+from math import gcd
 from typing import NamedTuple
 
 from headrace.analysis.affine import AffineForms, sum_bounds
@@ -20,14 +21,16 @@ class Strides(NamedTuple):
     constant: int
     values: dict[Node, int]
     counters: dict[Node, int]
+    wraps_by: int = 0
+    """If the sum is exact only modulo the address's width, a number by whose multiples it is off."""
 
     @property
     def factors(self) -> list[int]:
-        return [*self.values.values(), *self.counters.values()]
+        return [*self.values.values(), *self.counters.values(), self.wraps_by]
 
 
 def strides_of(access: Node, forms: AffineForms, guarded: GuardedRanges) -> Strides | None:
-    """None if the sum might wrap round."""
+    """None if the sum might wrap round into another column."""
     form, width = forms.of(access.args[0]), access.args[0].width
     constant, values, counters, terms = form.constant, {}, {}, []
     for node, signed_factor in form.terms.items():
@@ -43,7 +46,21 @@ def strides_of(access: Node, forms: AffineForms, guarded: GuardedRanges) -> Stri
             values[node] = factor
     low, high = sum_bounds(form.constant, terms)
     is_exact = form.bits >= width and low >> width == high >> width
-    return Strides(constant - (low >> width << width), values, counters) if is_exact else None
+    if is_exact:
+        return Strides(constant - (low >> width << width), values, counters)
+    column, word_bytes = access.access.column, access.access.memory.word_bits // 8
+    if not column or column.modulus % word_bytes or form.bits < width:
+        return None
+    period = column.modulus // word_bytes
+    constant = _congruent(constant, column.number // word_bytes, period, width)
+    return Strides(constant, values, counters, period) if constant is not None else None
+
+
+def _congruent(value: int, remainder: int, modulus: int, width: int) -> int | None:
+    """A number with the same low bits that leaves this remainder."""
+    common = gcd(modulus, 1 << width)
+    turns, rest = divmod(remainder - value, common)
+    return None if rest else value + (turns * pow((1 << width) // common, -1, modulus // common) % modulus << width)
 
 
 def _steady_step(node: Node, ranges: Ranges) -> int:

@@ -49,7 +49,7 @@ class _Hoister(Rewriter):
         inside = set(walk([loop])) if loads else set()
         for load in loads:
             memory, b.location = load.access.memory, load.location
-            access = replace(load.access, align=1)
+            access = replace(load.access, align=1, column=None)
             if load.args[0] in inside:
                 addresses = [b.const(at, memory.address_bits) for at in range(memory.depth)]
             else:

@@ -5,7 +5,7 @@ from math import gcd
 
 from headrace.analysis.ranges import ranges_of
 from headrace.ir.accesses import extent, memory_accesses
-from headrace.ir.design import Memory
+from headrace.ir.design import Access, Column, Memory
 from headrace.ir.nodes import MEMORY_OPS, Node, Op
 from headrace.ir.region import Region
 from headrace.passes.rewrite import Rewriter
@@ -46,10 +46,15 @@ class _Widener(Rewriter):
         b, memory = self.b, self.shapes[node.access.space]
         factor, bits = memory.word_bits // node.access.space.word_bits, memory.word_bits
         first = b.resize(b.shift_right(self.value(node.args[0]), factor.bit_length() - 1), memory.address_bits)
-        addresses = [b.add(first, at) for at in range(extent(node) // factor)]
-        access = replace(node.access, space=memory, align=1)
+        words = [(b.add(first, at), _for_word(node.access, memory, at)) for at in range(extent(node) // factor)]
         if node.op is Op.LOAD:
-            return b.concat([b.effect(Op.LOAD, bits, (address,), access, guard) for address in addresses])
-        for at, address in enumerate(addresses):
+            return b.concat([b.effect(Op.LOAD, bits, (address,), access, guard) for address, access in words])
+        for at, (address, access) in enumerate(words):
             b.effect(Op.STORE, 0, (address, b.slice(self.value(node.args[1]), at * bits, bits)), access, guard)
         return None
+
+
+def _for_word(access: Access, memory: Memory, at: int) -> Access:
+    if column := access.column:
+        column = Column(column.modulus, (column.number + at * memory.word_bits // 8) % column.modulus)
+    return replace(access, space=memory, align=1, column=column)

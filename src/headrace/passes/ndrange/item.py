@@ -108,6 +108,7 @@ class Item(Rewriter):
         if placement.copy_bits:
             parts.append(copy.number)
         address = b.resize(b.concat(parts or [b.false]), placement.banks[0].address_bits)
+        access = replace(access, column=None) if parts[1:] else access
         made = [
             b.effect(op, width, (address, *args[1:]), replace(access, space=bank), b.all_of([claim, guard]))
             for bank, claim in zip(placement.banks, copy.claims or [b.true], strict=True)
