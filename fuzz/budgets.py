@@ -73,6 +73,21 @@ class _Writer:
     def size(self, name: str, least: int, most: int) -> str:
         return name if self.chance(0.4) else str(self.rng.randint(least, most))
 
+    def clamped(self, counter: str, size: str) -> str:
+        """In one of the ways that people write. It may go further out than its step shows."""
+        step = self.rng.randint(-2, 2)
+        moved, last = f"({counter} + {step})", f"{size} - {self.pick('1', '1', '1', '1', '2', '0')}"
+        first = self.pick("0", "0", "0", "1", "m / 4")
+        raised = f"({moved} < {first} ? {first} : {moved})"
+        return self.pick(
+            *[f"({raised} > {last} ? {last} : {raised})"] * 3,
+            f"({moved} <= {first} ? {first} : {moved} >= {last} ? {last} : {moved})",
+            raised if step < 0 else f"({moved} < {last} ? {moved} : {last})",
+            f"({counter} {self.pick('>', '!=')} {first} ? {counter} - 1 : {self.pick(counter, first)})",
+            f"({counter} {self.pick('<', '!=')} {last} ? {counter} + 1 : {self.pick(counter, last)})",
+            f"(int)((uint32_t){moved} < (uint32_t)({size}) ? {moved} : {last})",
+        )
+
     def kernel(self, body: Sequence[str | Statement], **sizes: int) -> Kernel:
         """Each of `sizes` is the most that an argument may be."""
         rng = self.rng
@@ -105,6 +120,8 @@ class _Writer:
         leaves = [f"a[{stride} * (int)i + {rng.randint(-3, 6)}]" for _ in range(rng.randint(1, 3))]
         leaves += rng.sample(["b[i]", "b[i]", "b[400 - i]", "b[7]", "c[i]", "c[i + 2]", "before", "i", "m"], 2)
         leaves += ["c[(int)i - 1]"] * self.chance(0.04)
+        leaves += [f"a[{self.clamped('(int)i', self.pick(n, n, 'n'))}]"] * self.chance(0.15)
+        leaves += [self.pick("b[a[i] & 255]", "a[(int8_t)b[i] + 90]")] * (not self.is_float and self.chance(0.15))
         work = [self._step(leaves) for _ in range(rng.choice([1, 1, 2, 2, 3]))]
         work += ["before = b[i];"] * ("before" in leaves)
         has_bins = any("bins" in each for each in work)
@@ -151,6 +168,9 @@ class _Writer:
         leaves = [
             f"a[(y + {rng.randint(0, 3)}) * {pitch} + x + {rng.randint(-2, 2)}]" for _ in range(rng.randint(1, 5))
         ]
+        if self.chance(0.4):
+            rows = [self.pick("y", self.clamped("y", height)) for _ in leaves]
+            leaves = [f"a[(1 + {row}) * {pitch} + {self.pick('x', self.clamped('x', width))}]" for row in rows]
         leaves += [self.pick(f"b[y * {pitch} + x]", "b[x]", "b[y]", f"c[y * {pitch} + x]", "y")]
         value = " + ".join(self.value(leaves, 1) for _ in range(3))
         value = f"x > 0 && y > 0 && x < {width} - 1 ? {value} : 0" if self.chance(0.3) else value

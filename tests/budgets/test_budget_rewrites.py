@@ -47,7 +47,22 @@ CASES = {
     ),
     "ordered": ("float", f"float sum = 0; {EACH} sum += a[i]; *c = sum;", "operations on 'sum' keep their order"),
     "chained": ("uint32_t", f"{EACH} c[i + 3] = c[i] * 3;", "may need what an earlier one stores in 'c'"),
-    "gather": ("uint32_t", f"{EACH} c[i] = a[b[i] & 255];", "the addresses in 'a' do not follow from its counter"),
+    "gather": ("uint32_t", f"{EACH} c[i] = a[b[i] % (m + 9u)];", "the addresses in 'a' do not follow from its counter"),
+    "table": ("uint8_t", f"{EACH} if (b[i] > 9) c[i] = a[b[i]];", "16 iterations at a time, with a copy of 'a'"),
+    "clamped": (
+        "uint8_t",
+        f"{ROWS} {EACH} {{ int s = 0; for (int v = -1; v < 2; v++) for (int u = -2; u < 3; u++) {{"
+        "int row = y + v < 0 ? 0 : y + v, at = i + u < 0 ? 0 : i + u;"
+        "s = s * 3 + a[(row >= m ? m - 1 : row) * 320 + (at >= n ? n - 1 : at)]; } c[y * 320 + i] = s; }",
+        "with a window on 'a' and 2 of its rows",
+    ),
+    "cross": (
+        "uint32_t",
+        f"{ROWS} {EACH} c[y * n + i] = a[y * n + (i > 0 ? i - 1 : 0)] + 3 * a[y * n + (i < n - 1 ? i + 1 : i)]"
+        "+ 5 * a[(y == 0 ? y : y - 1) * n + i] + 7 * a[(y == m - 1 ? y : y + 1) * n + i];",
+        "with a window on 'a' and 2 of its rows",
+    ),
+    "far clamp": ("uint32_t", f"{EACH} c[i] = a[i + 1 < m ? i + 1 : m] + a[i];", "with a window on 'a'"),
 }
 
 
@@ -99,6 +114,14 @@ def test_rows_that_store_a_total_share_one_pipeline(tmp_path):
     kernels.check([rows], trial)
     fast = [each for _, each in trial.plans[0].processes[0].loops() if each.loop and not each.loop.hints.is_fallback]
     assert [each.ii for each in fast[1:]] == [1] and "iterations at a time" in outcomes(trial)
+
+
+def test_a_nest_whose_faster_form_is_too_large_says_so(tmp_path):
+    rows = kernel("clamped")
+    rows.statements = [Statement(CASES["clamped"][1].replace("320", "n"))]
+    trial = Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=12"), tmp_path)
+    kernels.check([rows], trial)
+    assert outcomes(trial) == "left as it is no faster form of it fits the budget"
 
 
 def test_the_verilog_runs_at_the_port_as_predicted_and_under_stalls(tmp_path):

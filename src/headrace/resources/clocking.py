@@ -14,6 +14,7 @@ WIDE_LINE_BYTES = 32
 """The units on such a port have rows of block RAMs, which spread a design over the chip."""
 _MANY_OPERATIONS = 750
 """So does a design of this size. All its paths have longer wires, and those from RAMs most."""
+_FAR_FAN_OUT = 0.1
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Clocking:
         if operations >= _MANY_OPERATIONS:
             longer = delays.block_wire / 2
             delays = replace(delays, register=delays.register + longer, ram_read=delays.ram_read + longer)
+            delays = replace(delays, fan_out=_FAR_FAN_OUT)
         elif all(port.data_bits < 8 * WIDE_LINE_BYTES for port in ports):
             delays = replace(delays, block_wire=0.0)
         budget = max(target.period_ns - delays.register, delays.lut)

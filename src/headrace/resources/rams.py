@@ -41,7 +41,7 @@ def access_timing(node: Node, ways: int, kind: RamKind, clocking: Clocking) -> T
         setup = max(setup, clocking.choosing(ways) + delays.reduction(2 * node.args[0].width))
     if node.op is Op.STORE:
         return Timing(0, setup)
-    early = max(0.0, _read_before_register(node.access.memory, kind, clocking) - delays.block_wire)
+    early = _read_before_register(node.access.memory, kind, clocking)
     return Timing(1, setup + early, delays.ram_read - early + is_doubled * delays.lut)
 
 

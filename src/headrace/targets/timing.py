@@ -27,6 +27,8 @@ class Delays:
     """How many levels of each of an operator's cycles are known to keep to the table."""
     dsp_extra_bits: int = 0
     """What one operand of a DSP block may have beyond `dsp_bits`."""
+    fan_out: float = 0.06
+    """What a choice takes longer for each doubling of its bits, as a share."""
 
     @property
     def dsp_long_bits(self) -> int:
@@ -47,7 +49,7 @@ class Delays:
 
     def mux(self, bits: int) -> float:
         """A two-way choice, whose condition fans out to every bit."""
-        return self.lut * (0.5 if self.lut_inputs >= 6 else 0.8) * (1 + 0.06 * log(bits, 2))
+        return self.lut * (0.5 if self.lut_inputs >= 6 else 0.8) * (1 + self.fan_out * log(bits, 2))
 
     def reduction(self, bits: int) -> float:
         """The AND of many bits."""

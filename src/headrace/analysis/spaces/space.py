@@ -87,6 +87,12 @@ class Space:
         nest = (each for each in (*self.around[loop], *walk(loop.body)) if isinstance(each, Loop))
         return _LONE_TRIPS if all(each.hints.calls or self.count(each).exact for each in nest) else _NESTED_TRIPS
 
+    def lasts(self, loop: Loop) -> list[Form]:
+        """The number of its last iteration, by each bound that gives one."""
+        count = self.count(loop)
+        found = [self._last(each, loop) for each in count.bounds] or [count.last]
+        return [each for each in found if each is not None]
+
     def is_counter(self, carried: Node) -> bool:
         return carried in self.forms.steps
 

@@ -13,7 +13,16 @@ import rustworkx
 
 from headrace.analysis.spaces.histograms import Tally, find_tallies
 from headrace.analysis.spaces.meetings import carries
-from headrace.analysis.spaces.overlaps import Apart, Tests, conflicts, is_steady, may_spread, output_counter, stretches
+from headrace.analysis.spaces.overlaps import (
+    Apart,
+    Tests,
+    conflicts,
+    is_steady,
+    may_spread,
+    output_counter,
+    small_index,
+    stretches,
+)
 from headrace.analysis.spaces.scans import Scan, as_scan
 from headrace.analysis.spaces.space import Refusal, Space, accesses_in, array_of
 from headrace.analysis.spaces.streams import Stream, find_streams, stride_of
@@ -72,7 +81,10 @@ class Widening:
             raise Refusal("it has an access to a part of a word")
         self.packed = [node for node in accesses if is_off_chip(node) and output_counter(space, node, loop)]
         """The stores of filters."""
-        off_chip = [node for node in accesses if is_off_chip(node) and node not in self.packed]
+        loads = (node for node in accesses if node.op is Op.LOAD and is_off_chip(node))
+        self.tables = {node: index[2] - index[1] + 1 for node in loads if (index := small_index(space, node, loop))}
+        """The loads that each lane makes for itself, with the number of elements that they can reach."""
+        off_chip = [node for node in accesses if is_off_chip(node) and node not in (*self.packed, *self.tables)]
         self._strides = {node: stride_of(space, node, loop) for node in off_chip}
         unsure = [pair for pair in conflicts(accesses) if not self._settle(*pair)]
         self._check_own_stores(accesses)
@@ -199,6 +211,8 @@ class Widening:
             return
         if self.lead:
             raise Refusal("it has both a window and an early exit")
+        if table := next((node for node in self.tables if node in self.deciding), None):
+            raise Refusal(f"to read '{space_name(table)}' ahead of its exit test would not be safe")
         deciding = [each for each in self.streams if any(member.node in self.deciding for member in each.members)]
         for stream in deciding:
             is_certain = all(set(literals(each.node.guard)) <= set(self.count.exits) for each in stream.members)

@@ -90,6 +90,7 @@ def _outcome(made: Made, prices: Prices, scarcest: str) -> Outcome:
 
 def _widening(wide: Widening, lanes: int) -> tuple[str, str]:
     extras = [f"private counts for '{space_name(each.load)}'" for each in wide.tallies]
+    extras += [f"a copy of '{space_name(each)}' for each" for each in wide.tables]
     for stream in (each for each in wide.streams if each.lead or each.lead_rows):
         extras.append(
             f"a window on '{space_name(stream.first)}'"

@@ -12,7 +12,7 @@ from headrace.ir.operands import SMALL_ADDERS
 from headrace.passes.logic.arithmetic import signed_digits
 from headrace.plan.choices import Restructuring
 from headrace.plan.model import DesignPlan, LsuPlan, LsuStyle
-from headrace.resources.lsus import load_latency, load_unit, lsu_area
+from headrace.resources.lsus import gathering_unit, load_latency, load_unit, lsu_area
 from headrace.resources.operators import logic_area
 from headrace.targets.area import RESOURCES, Area
 
@@ -91,6 +91,11 @@ class Prices:
                 total += lsu_area(load, load_unit(load, LsuStyle.COALESCING, waiting, waiting), self.resources)
             total += Area(100 + 2 * part, 100 + 8 * part)
         return total
+
+    def gathering_unit(self, load: Node) -> Area:
+        waiting = load_latency(load.access.port)
+        unit = gathering_unit(load, load_unit(load, LsuStyle.COALESCING, waiting, waiting))
+        return lsu_area(load, unit, self.resources)
 
     def of_plain(self, process: str, roots: Iterable[Loop]) -> Area:
         """What the plain design spends on some nests."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from headrace.analysis.spaces.clamps import Clamps
 from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.overlaps import Tests
 from headrace.analysis.spaces.space import Refusal, Space
@@ -14,22 +15,25 @@ from headrace.ir.accesses import extent, line_bytes, memory_accesses
 from headrace.ir.copying import copy_body, copy_design
 from headrace.ir.design import Design, Process
 from headrace.ir.identity import LoopId, give_ids
-from headrace.ir.nodes import Loop, LoopHints, Node, Op, walk
-from headrace.ir.region import Region, inner_loops, results_of
+from headrace.ir.nodes import Loop, Node, Op, walk
+from headrace.ir.region import Region, inner_loops
+from headrace.passes.budget.clamps import unclamp
+from headrace.passes.budget.fallback import Fallback
 from headrace.passes.budget.layout import Layout
 from headrace.passes.budget.run_time_tests import passes
 from headrace.passes.budget.tile import first_point, tile
 from headrace.passes.budget.widen import Widener
 from headrace.passes.memory.registers import constant_memories
 from headrace.passes.ndrange.nest import as_nest
-from headrace.passes.rewrite import PlainRewriter, Rewriter, noted
+from headrace.passes.rewrite import PlainRewriter, Rewriter
 from headrace.plan.choices import Misfit, Restructuring, Tile, Widen
 
 Rewrite = Widening | Layout
 
 MOST_UNROLLED = 3000
 """The operations in one lane of a widened loop."""
-_WHY_SEQUENCE = "it runs only if a test at run time rules out the faster copy, so no area is spent on a pipeline"
+_MOST_TABLE_LOADS = 16
+"""Each has a unit of its own on the port."""
 
 
 def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -> tuple[Design, list["Made"]]:
@@ -44,7 +48,7 @@ def restructure(design: Design, chosen: Mapping[str, Sequence[Restructuring]]) -
         space = space_of(design, process)
         widened = [_loop_named(space, each.loop, process) for each in choices if isinstance(each, Widen)]
         try:
-            space = with_inner_loops_unrolled(space, widened)
+            space = ready_to_widen(space, widened)
         except Refusal as refusal:
             raise Misfit(process.location, f"a loop of '{name}' cannot be widened: {refusal}") from None
         own = [Made(name, each, _checked(space, each, process)) for each in choices]
@@ -71,14 +75,19 @@ def unrolled_size(space: Space, loop: Loop) -> float:
     return len(loop.body) + sum(inner)
 
 
-def with_inner_loops_unrolled(space: Space, loops: Collection[Loop]) -> Space:
+def ready_to_widen(space: Space, loops: Collection[Loop]) -> Space:
+    """With the loops inside them unrolled, and the clamps out of their addresses. They keep their ids."""
     inner = {each for loop in loops for each in walk(loop.body) if isinstance(each, Loop)}
     if any(unrolled_size(space, each) > MOST_UNROLLED for each in loops if inner_loops(each)):
         raise Refusal("it has a long loop inside it")
     for loop in inner:
         if loop.asked.unroll is None:
             check_directives(loop)
-    return Space(_Unroller(space, inner).rewrite(Region(space.body)).body) if inner else space
+    space = Space(_Unroller(space, inner).rewrite(Region(space.body)).body) if inner else space
+    for name in (each.hints.id for each in loops):
+        clamps = Clamps(space, next(each for each in space.loops if each.hints.id == name))
+        space = Space(unclamp(clamps)) if clamps.of else space
+    return space
 
 
 def layout_of(contraction: Contraction, choice: Tile) -> Layout:
@@ -137,7 +146,7 @@ def _checked(space: Space, choice: Restructuring, process: Process) -> Rewrite:
 def lane_counts(wide: Widening) -> list[int]:
     """A vector that decides an exit, or that is packed, must fit in a line."""
     lines = (line_bytes(each) // extent(each) for each in (*(stream.first for stream in wide.aligned), *wide.packed))
-    most = max(2, min([256, *lines]))
+    most = max(2, min([_MOST_TABLE_LOADS // len(wide.tables) if wide.tables else 256, *lines]))
     return [1 << bits for bits in range(1, most.bit_length())]
 
 
@@ -160,17 +169,6 @@ class _Unroller(PlainRewriter):
                 words = memory.contents[start : start + extent(node)]
                 return self.b.const(sum(word << at * memory.word_bits for at, word in enumerate(words)), node.width)
         return super().copy_effect(node, guard)
-
-
-class _Fallback(Rewriter):
-    def __init__(self, around: Rewriter, is_small: bool) -> None:
-        self.b, self.new, self.guard = around.b, dict(around.new), around.guard
-        self.is_small = is_small
-
-    def open_loop(self, loop: Loop, guard: Node, hints: LoopHints) -> None:
-        why = _WHY_SEQUENCE if self.is_small or inner_loops(loop) else ""
-        hints = replace(hints, is_fallback=True, why_sequence=why, id=f"{hints.id}+slow")
-        super().open_loop(loop, guard, noted(hints, "this copy runs if a test at run time rules out the faster one"))
 
 
 class _Restructurer(Rewriter):
@@ -213,7 +211,5 @@ class _Restructurer(Rewriter):
             tile(start, rewrite, b.all_of([self.guard, start.holds(rewrite.contraction.entered), is_fast]), self.name)
         for loop in (node for node in walk(home[before:]) if isinstance(node, Loop)):
             loop.attr = replace(loop.hints, shares_operators=self.shares)
-        results = results_of(roots[0], self.space.body_around(roots[0]))
-        slow, made.has_fallback = _Fallback(self, choice.small_fallback), is_fast is not b.true
-        slow.copy_under(b.all_of([self.guard, b.invert(is_fast)]), [*roots, *results])
-        self.bind(results, [b.select(is_fast, fast[each], slow.value(each)) for each in results])
+        made.has_fallback = is_fast is not b.true
+        Fallback(self, choice.small_fallback, "slow").build(self.space, roots, is_fast, fast)

@@ -17,9 +17,9 @@ from headrace.explore.budget.prices import Option, Prices, share_of
 from headrace.explore.budget.rewrites import (
     MOST_UNROLLED,
     outcome_of_tests,
+    ready_to_widen,
     space_of,
     unrolled_size,
-    with_inner_loops_unrolled,
 )
 from headrace.explore.budget.tilings import Tilings
 from headrace.explore.budget.widths import widths
@@ -64,7 +64,7 @@ class Survey:
     def __init__(self, design: Design, process: Process, prices: Prices, room: Area) -> None:
         self.process, self.prices, self.room = process.name, prices, room
         self.refusals: dict[Location, str] = {}
-        """For the innermost loops that cannot be widened."""
+        """For the loops that cannot be widened, if those inside them are too short for that."""
         self.sites: list[Site] = []
         if sum(1 for _ in walk(process.body)) <= _MOST_NODES:
             self.space: Space = space_of(design, process)
@@ -123,10 +123,10 @@ class Survey:
         if is_large or self.space.expected_trips(loop) <= _FEW_TRIPS:
             return None
         try:
-            space = with_inner_loops_unrolled(self.space, [loop])
+            space = ready_to_widen(self.space, [loop])
             wide = find_widening(space, next(each for each in space.loops if each.hints.id == loop.hints.id))
         except Refusal as refusal:
-            if not inner_loops(loop):
+            if all(self.space.expected_trips(each) <= _FEW_TRIPS for each in inner_loops(loop)):
                 self.refusals[loop.location] = str(refusal)
             return None
         if (outcome := outcome_of_tests(wide)) is False:

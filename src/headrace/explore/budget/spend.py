@@ -78,7 +78,7 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
     surveys = {each.name: Survey(design, each, prices, room) for each in design.processes}
     sites = [site for each in surveys.values() for site in each.sites]
     refusals = {name: each.refusals for name, each in surveys.items()}
-    plan, planned = plain, dict[str, list[Restructuring]]()
+    plan, planned, too_large = plain, dict[str, list[Restructuring]](), list[Site]()
     for _ in range(_MOST_PLANS):
         options, chosen = share(sites, room), dict[str, list[Restructuring]]()
         for at, option in options.items():
@@ -91,10 +91,15 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
         built = [(sites[at], each) for at, option in options.items() for each in option.choices]
         if useless := [site for site, each in built if _gains_nothing(site, each, plan, plain)]:
             sites = [each for each in sites if each not in useless]
+            for site in useless:
+                refusals[site.process][site.location] = "the ports of its arrays allow no more iterations at a time"
         elif fits(plan, each_of(lambda each: round(each[0]), aim)):
             return plan
         else:
+            too_large += [site for site, _ in built]
             room = each_of(_corrected, room, total_area(options, sites), plan.total_area + base * -1, aim + base * -1)
+    for site in too_large:
+        refusals[site.process].setdefault(site.location, "no faster form of it fits the budget")
     return _accounted(design, plain, plain, refusals)
 
 

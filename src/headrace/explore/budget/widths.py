@@ -84,6 +84,7 @@ def widths(wide: Widening, prices: Prices) -> Iterator[Option]:
             return
         before = cycles
         cycles += nests * (wait(wide) + sum(2 * each.bins for each in wide.tallies))
+        cycles += nests * lanes * sum(count * extent(load) / line_bytes(load) for load, count in wide.tables.items())
         area = lane * lanes + _memory_area(wide, lanes, prices) + Area(400, 300) * len(wide.tests.apart)
         yield Option((Widen(loop.hints.id, lanes),), cycles, area, operators * lanes)
 
@@ -116,6 +117,8 @@ def _lane_area(wide: Widening, prices: Prices) -> tuple[Area, Area]:
     for node in wide.loop.body:
         if node.op is Op.LOAD and isinstance(memory := node.access.space, Memory) and _is_looked_up(wide, node):
             logic += prices.resources.ram(ceil(memory.depth / extent(node)), node.width)
+    for load in wide.tables:
+        logic += prices.gathering_unit(load)
     for tally in wide.tallies:
         logic += prices.resources.ram(tally.bins, tally.load.width) + Area(3, 3) * tally.load.width
     return logic, operators

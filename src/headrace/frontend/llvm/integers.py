@@ -77,6 +77,8 @@ def with_overflow(builder: Builder, name: str, a: Node, b: Node) -> tuple[Node, 
 
 
 def _saturating(builder: Builder, name: str, a: Node, b: Node) -> Node:
+    if name == "usub" and b.op is Op.CONST:  # As in `x > 0 ? x - 1 : 0`, which analyses can then read as a clamp.
+        return builder.select(builder.binary(Op.ULT, a, b), builder.const(0, a.width), builder.binary(Op.SUB, a, b))
     wrapped, overflows = with_overflow(builder, name, a, b)
     if name[0] == "s":
         least, most = builder.const(1 << a.width - 1, a.width), builder.const(mask(a.width - 1), a.width)

@@ -172,6 +172,10 @@ class _Body:
             self._delay(step)
         elif step in self.wide.packed:
             self._pack(step)
+        elif step in self.wide.tables:
+            for lane, when in zip(self.lanes, self._enables(step), strict=True):
+                address, enables = lane[step.args[0]], [when] * extent(step)
+                lane.known[step] = load_vector(self.b, step, address, step.access.align, enables)
         elif step.op in MEMORY_OPS:
             self._on_chip(step)
 

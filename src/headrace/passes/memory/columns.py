@@ -52,8 +52,8 @@ def strides_of(access: Node, forms: AffineForms, guarded: GuardedRanges) -> Stri
     if not column or column.modulus % word_bytes or form.bits < width:
         return None
     period = column.modulus // word_bytes
-    constant = _congruent(constant, column.number // word_bytes, period, width)
-    return Strides(constant, values, counters, period) if constant is not None else None
+    first = _congruent(constant, column.number // word_bytes, period, width)
+    return None if first is None else Strides(first, values, counters, period)
 
 
 def _congruent(value: int, remainder: int, modulus: int, width: int) -> int | None:
