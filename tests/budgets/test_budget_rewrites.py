@@ -45,6 +45,13 @@ CASES = {
         "c[x] = s; }",
         "fused with the 1 after it",
     ),
+    "nearest": (
+        "int16_t",
+        f"{EACH} {{ int best = 1 << 30, at = 0; for (int j = 0; j < m; j++) {{ int d = 0;"
+        "for (int t = 0; t < 2; t++) d += (a[i * 2 + t] >> 13) * b[j * 2 + t]; if (d < best) best = d, at = j; }"
+        "c[i] = at; }",
+        "the next fetched meanwhile",
+    ),
     "ordered": ("float", f"float sum = 0; {EACH} sum += a[i]; *c = sum;", "operations on 'sum' keep their order"),
     "chained": ("uint32_t", f"{EACH} c[i + 3] = c[i] * 3;", "may need what an earlier one stores in 'c'"),
     "gather": ("uint32_t", f"{EACH} c[i] = a[b[i] % (m + 9u)];", "the addresses in 'a' do not follow from its counter"),

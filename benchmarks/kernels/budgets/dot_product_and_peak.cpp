@@ -1,19 +1,6 @@
-#include "../cl_host.h"
+#include "host.h"
 
-#include <random>
-
-// The kernel, compiled as C++, is its own reference.
-#define __kernel
-#define __global
-#define restrict
 #include "dot_product_and_peak.cl"
-
-template <class T> std::vector<T> noise(size_t count, int low, int high) {
-  static std::mt19937 rng(942);
-  std::vector<T> values(count);
-  for (T &v : values) v = T(low + int(rng() % (high - low + 1)));
-  return values;
-}
 
 int main(int argc, char **argv) {
   const int n = 50003;

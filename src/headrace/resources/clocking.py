@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from headrace.ir.design import Port
 from headrace.targets.parts import delays_of
 from headrace.targets.target import Target
-from headrace.targets.timing import Delays
+from headrace.targets.timing import LOGIC_FACTOR_BITS, Delays
 
 WIDE_LINE_BYTES = 32
 """The units on such a port have rows of block RAMs, which spread a design over the chip."""
@@ -48,7 +48,7 @@ class Clocking:
     def product(self, a_bits: int, b_bits: int) -> float:
         """One that has a cycle to itself needs no allowance for wires: its registers are in its block, or close."""
         delay = self.delays.multiplier(a_bits, b_bits)
-        wires = (self.delays.dsp_wire if min(a_bits, b_bits) > 3 else 0.0) + 2 * self.delays.block_wire
+        wires = (self.delays.dsp_wire if min(a_bits, b_bits) > LOGIC_FACTOR_BITS else 0.0) + 2 * self.delays.block_wire
         return min(delay + wires, max(delay, self.target.period_ns - self.delays.register))
 
     def routed_in_operator(self, delay: float) -> float:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from math import ceil, log
 
+LOGIC_FACTOR_BITS = 3
+"""A product with a factor this narrow is a few adders."""
+
 
 @dataclass(frozen=True)
 class Delays:
@@ -62,7 +65,7 @@ class Delays:
         return levels * self.mux(bits)
 
     def multiplier(self, a_bits: int, b_bits: int) -> float:
-        if min(a_bits, b_bits) <= 3:
+        if min(a_bits, b_bits) <= LOGIC_FACTOR_BITS:
             return self.lut + (min(a_bits, b_bits) - 1) * self.adder(a_bits + b_bits)
         return self.dsp + ceil(log(self.dsp_blocks(a_bits, b_bits), 2)) * self.adder(a_bits + b_bits)
 

@@ -15,6 +15,7 @@ from headrace.plan.model import DesignPlan, LsuPlan, LsuStyle
 from headrace.resources.lsus import gathering_unit, load_latency, load_unit, lsu_area
 from headrace.resources.operators import logic_area
 from headrace.targets.area import RESOURCES, Area
+from headrace.targets.timing import LOGIC_FACTOR_BITS
 
 _BLOCK_CYCLES = 4
 
@@ -121,6 +122,8 @@ class Prices:
             if digits <= 2:
                 return Area(resources.rates.adder * width * max(0, digits - 1))
         first, second = (space.ranges[each].fit[0] for each in node.args)
+        if min(first, second) <= LOGIC_FACTOR_BITS:
+            return Area(resources.rates.adder * width * min(first, second))
         whole, limb = resources.multiplier(first, second), resources.delays.dsp_bits
         if resources.delays.dsp_blocks(first, second) == 1:
             return whole

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import islice, product
-from math import ceil, inf, log, prod
+from math import ceil, gcd, inf, log, prod
 from typing import NamedTuple, TypeAlias
 
 from headrace.analysis.spaces.contractions import Contraction
@@ -14,6 +14,7 @@ from headrace.analysis.spaces.statements import Statement
 from headrace.explore.budget.prices import Option, Prices, each_of, share_of, shares_of
 from headrace.explore.budget.tile_costs import TileCosts, length, mean_length
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
+from headrace.ir.nodes import Node
 from headrace.passes.budget.layout import Layout
 from headrace.plan.choices import Tile
 from headrace.targets.area import Area
@@ -41,18 +42,22 @@ def least_beats(contraction: Contraction) -> float:
     """With each array through the port once."""
     total, seen = 0.0, set[object]()
     for node in filter(is_off_chip, contraction.conditions):
-        form, used = (
-            contraction.address(node),
-            [each for each in contraction.dimensions if contraction.slope(node, each)],
-        )
         if node not in contraction.same and (key := (node.op, node.access.pointers)) not in seen:
             seen.add(key)
-            size = extent(node) * prod(map(mean_length, used))
-            if form.degree == 1:
-                size = min(
-                    size, extent(node) + sum(abs(form.slope(each.loop).offset) * (length(each) - 1) for each in used)
-                )
-            total += size / line_bytes(node)
+            total += _bytes_reached(contraction, node) / line_bytes(node)
+    return total
+
+
+def _bytes_reached(contraction: Contraction, access: Node) -> float:
+    """Dimensions whose steps are multiples of one size, as those of a sliding window are, may cover the same ground."""
+    alike: dict[object, dict[Dimension, int]] = {}
+    for each in contraction.dimensions:
+        if terms := contraction.slope(access, each).terms:
+            alike.setdefault(frozenset(terms), {})[each] = gcd(*terms.values())
+    total = float(extent(access))
+    for steps in alike.values():
+        span = sum(step * (length(each) - 1) for each, step in steps.items()) / gcd(*steps.values())
+        total *= min(prod(map(mean_length, steps)), 1 + span)
     return total
 
 

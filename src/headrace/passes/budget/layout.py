@@ -236,9 +236,12 @@ class Layout:
     def _transfer(self, role: Role, step: Stage, dimensions: Sequence[Dimension], accesses: list[Node]) -> Stage:
         axes = [Axis.of(each) for each in dimensions]
         passes_on = role is Role.FINISH and any(each.producer is step.statement for each in self.contraction.operands)
+        is_short = prod(step.lanes.values()) > prod(self.sizes[each] for each in step.statement.summed)
 
         def most(axis: Axis) -> int:
-            own, limit = step.lanes[axis], self._most_lanes(axis, accesses) if accesses else 1
+            """Short sums end at more than one in a cycle, and must be passed on as fast."""
+            own = step.lanes[axis]
+            limit = self._most_lanes(axis, accesses) if accesses else own if passes_on and is_short else 1
             fitting = (n for n in range(limit, 0, -1) if own % n == 0 or (n % own == 0 and (n // own).bit_count() == 1))
             is_free = all(map(is_off_chip, accesses)) and not passes_on
             return next(n for n in fitting if is_free or n.bit_count() == 1)

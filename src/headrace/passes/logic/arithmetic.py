@@ -14,7 +14,7 @@ from headrace.ir.region import Region
 from headrace.passes.rewrite import Rewriter
 from headrace.passes.simplify import Simplifier
 from headrace.targets.dsp import DspMode, dsp_mode_at
-from headrace.targets.timing import Delays
+from headrace.targets.timing import LOGIC_FACTOR_BITS, Delays
 
 _MOST_ADDENDS = {DspMode.DSP: 1, DspMode.DEFAULT: 2, DspMode.LOGIC: inf}
 """A constant factor with more non-zero signed digits than this goes to a DSP block."""
@@ -125,6 +125,8 @@ class _Multiplications(_Expander):
                 added, taken = ([b.shift_left(x, at) for at, digit in digits if digit == sign] for sign in (1, -1))
                 return b.binary(Op.SUB, _sum_tree(b, added, width), _sum_tree(b, taken, width))
         sizes = operand_bits(x), operand_bits(y)
+        if min(sizes) <= LOGIC_FACTOR_BITS and y.op is not Op.CONST:
+            return _shifted_copies(b, *((x, y) if sizes[0] >= sizes[1] else (y, x)))
         if self.delays.dsp_blocks(*sizes) == 1 or self.delays.multiplier(*sizes) <= self.budget:
             return super().copy_pure(node)
         if y.op is Op.CONST:
@@ -145,6 +147,14 @@ def _sum_tree(b: Simplifier, terms: list[Node], width: int) -> Node:
     if half := len(terms) // 2:
         return b.add(_sum_tree(b, terms[:half], width), _sum_tree(b, terms[half:], width))
     return terms[0] if terms else b.const(0, width)
+
+
+def _shifted_copies(b: Simplifier, value: Node, factor: Node) -> Node:
+    """Synthesis would spend DSP blocks on the product, and take longer."""
+    (core, is_signed), zero = operand_core(factor), b.const(0, value.width)
+    copies = [b.shift_left(b.select(b.slice(core, at, 1), value, zero), at) for at in range(core.width)]
+    taken = copies.pop() if is_signed else zero
+    return b.binary(Op.SUB, _sum_tree(b, copies, value.width), taken)
 
 
 def signed_digits(value: int, width: int) -> list[tuple[int, int]]:
