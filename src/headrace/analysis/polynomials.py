@@ -87,6 +87,10 @@ class Polynomial(Generic[Atom]):
         """The factor of an atom's first power."""
         return Polynomial({each - {(atom, 1)}: factor for each, factor in self.terms.items() if (atom, 1) in each})
 
+    def without(self, atom: Atom) -> Polynomial[Atom]:
+        """Where that atom is 0."""
+        return Polynomial({each: factor for each, factor in self.terms.items() if atom not in dict(each)})
+
     def divided(self, divisor: int) -> Polynomial[Atom] | None:
         """None unless that leaves every coefficient whole."""
         if any(factor % divisor for factor in self.terms.values()):

@@ -15,11 +15,12 @@ def bottleneck(design: Design) -> Bottleneck:
         return Bottleneck(summary=summary, loop=None)
     if design["cycles"]:
         return _measured(design, design["cycles"])
-    kernel, loop = max(_loops(design), key=lambda each: _pace(each[1]))
+    kernel, loop = max((each for each in _loops(design) if not each[1].get("is_fallback")), key=lambda n: _pace(n[1]))
     if _pace(loop) > 1:
         return Bottleneck(summary=f"{_name(kernel, loop)} {_schedule(kernel, loop)}.", loop=loop["label"])
     rest = _slow_clock(design) or "; a simulation will show whether any of them stalls"
-    return Bottleneck(summary=f"Every pipeline has II 1{rest}.", loop=None)
+    but = " but the copies for failed tests" * any(_pace(each) > 1 for _, each in _loops(design))
+    return Bottleneck(summary=f"Every pipeline{but} has II 1{rest}.", loop=None)
 
 
 def _at_roofline(design: Design) -> str:

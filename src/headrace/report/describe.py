@@ -142,6 +142,7 @@ def _loop(plan: LoopPlan, depth: int, around: Location) -> model.Loop:
         latency=latency,
         trips=hints.most_trips if hints.exact_trips else None,
         spans_calls=hints.calls,
+        is_fallback=hints.is_fallback,
         limit=model.Limit(
             kind=limit.kind.value,
             summary=limit.summary,

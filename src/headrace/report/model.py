@@ -81,6 +81,8 @@ class Loop(TypedDict):
     trips: int | None
     spans_calls: bool
     """Whether the pipeline goes on from one call into the next."""
+    is_fallback: NotRequired[bool]
+    """Whether it runs only where a test at run time rules out a faster copy."""
     limit: Limit
     history: list[str]
     aliasing: list[Aliasing]

@@ -1,1 +1,1 @@
-"""Nests of counted loops as spaces of iterations, for the rewrites that a budget pays for."""
+"""Nests of counted loops as spaces of iterations, mostly for the rewrites that a budget pays for."""

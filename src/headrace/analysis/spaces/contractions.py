@@ -88,13 +88,11 @@ class Contraction(Nests):
 
     def is_domain(self, test: Node, access: Node) -> bool:
         """Whether a test only says that a triangular loop around an access has iterations."""
-        if test.op not in (Op.SLT, Op.ULT, Op.EQ):
-            return False
-        low, high = (self.space.forms[arg] for arg in test.args)
+        literal = test, test.op is not Op.EQ
         moving = (each for each in self._around(access) if self.space.address(access).slope(each))
         for loop in (each for each in moving if self.dimension[each].parent):
-            if (last := self.space.count(loop).last) and literals(loop.guard) == [(test, test.op is not Op.EQ)]:
-                return last + 1 in ((high - low, low - high) if test.op is Op.EQ else (high - low,))
+            if literals(loop.guard) == [literal]:
+                return self.space.is_entry_test(literal, loop)
         return False
 
     def _inputs(self, node: Node) -> Sequence[Node]:

@@ -93,6 +93,18 @@ class Space:
         found = [self._last(each, loop) for each in count.bounds] or [count.last]
         return [each for each in found if each is not None]
 
+    def is_entry_test(self, literal: Literal, loop: Loop) -> bool:
+        """Whether a condition says just that the number of a loop's last iteration is not negative."""
+        (test, holds), last = literal, self.count(loop).last
+        if last is None or test.op not in COMPARISONS or holds == (test.op is Op.EQ):
+            return False
+        low, high = (self.forms[arg] for arg in test.args)
+        return last + 1 in ((high - low, low - high) if test.op is Op.EQ else (high - low,))
+
+    def is_entered_in_range(self, loop: Loop) -> bool:
+        guards = (each for own in (*self.around[loop], loop) for each in literals(own.guard))
+        return bool(self.count(loop).exact) or any(self.is_entry_test(each, loop) for each in guards)
+
     def is_counter(self, carried: Node) -> bool:
         return carried in self.forms.steps
 

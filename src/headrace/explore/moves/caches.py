@@ -133,11 +133,17 @@ class _Traffic:
             own = [self.walks[node] for node in group.accesses if node in loop.body and not inner_loops(loop)]
             spared = {store for each in exclusive_stores(loop) for store in each[1:]} if len(own) > 1 else set()
             stores = [each for each in own if each.node.op is Op.STORE and each.node not in spared]
-            if len(own) - len(stores) > _MOST_LOADS or len(stores) > max(
-                1, sum(each.words(-1) for each in self._apart(stores))
-            ):
+            cycles = max(1, sum(each.words(-1) for each in self._apart(stores)), self._wait_in_units(loop, own) / 2)
+            if len(own) - len(stores) > _MOST_LOADS or len(stores) > cycles:
                 return False
         return all(extent(node) <= min(_WIDEST_ACCESS, 2 * node.access.align) for node in group.accesses)
+
+    def _wait_in_units(self, loop: Loop, accesses: list[Walk]) -> float:
+        """The II where a load needs a recent store, and may also meet another, which forwarding would not cover."""
+        loads, stores = ([each.node for each in accesses if each.node.op is op] for op in (Op.LOAD, Op.STORE))
+        found = [each for pair in product(stores, loads) if (each := self.dependences.carried(loop, *pair))]
+        distance = min((each.distance for each in found if each.certain), default=None)
+        return load_latency(loads[0].access.port) / distance if distance and not all(n.certain for n in found) else 0
 
     def _scatters_often(self, access: Node) -> bool:
         """A store that its word's old value must allow, as where a search marks a node, soon becomes rare."""

@@ -45,6 +45,7 @@ def merged_hints(outer: Loop) -> LoopHints:
     )
     return replace(
         outer.hints,
+        own_rows=(),
         asked=asked,
         most_trips=None,
         nest_trips=nest_trips(outer),

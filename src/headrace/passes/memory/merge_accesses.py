@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from headrace.analysis.dependence import RECENT, Dependences
+from headrace.analysis.dependence import RECENT, Dependences, probably_apart
 from headrace.analysis.ranges import ranges_of
 from headrace.diagnostics import Diagnostic, remark
 from headrace.ir.accesses import extent, has_unit, is_off_chip, line_bytes
@@ -85,7 +85,8 @@ def _groups(loop: Loop, dependences: Dependences, remarks: list[Diagnostic]) -> 
                 message = (
                     f"not merged with its neighbour: the access at {blocker.location.brief} may touch the same data"
                 )
-                remarks.append(remark(node.location, message, "mark the pointers restrict if they never overlap"))
+                advice = "mark the pointers restrict if they never overlap"
+                remarks.append(remark(node.location, message, advice * probably_apart(blocker.access, node.access)))
                 open_groups.remove(group)
             else:
                 home = group
