@@ -14,7 +14,7 @@ from typing import NamedTuple
 from headrace.analysis.affine import Affine
 from headrace.analysis.dependence import Dependences, is_private, least_multiple
 from headrace.analysis.induction import step_of
-from headrace.ir.accesses import extent, is_delayed, is_off_chip, space_name
+from headrace.ir.accesses import extent, is_delayed, space_name
 from headrace.ir.handover import must_follow
 from headrace.ir.nodes import EFFECT_OPS, MEMORY_OPS, PIPE_OPS, PURE_OPS, Ivdep, Loop, Node, Op
 from headrace.ir.region import Region, around_inner_loop, backward_slice, defined_in, inner_loops
@@ -125,7 +125,7 @@ class _Spacer:
         for earlier in (node for part, node in accesses if part is not _Part.BEFORE):
             for other, later in accesses if earlier.op is Op.STORE else stores:
                 ends_in_order = other is _Part.AFTER and self.found.is_even
-                is_own = is_off_chip(later) and space_name(earlier) == space_name(later) in self.loop.hints.own_rows
+                is_own = space_name(earlier) == space_name(later) in self.loop.hints.own_rows
                 if not (ends_in_order or is_own or self.dependences.never_meet(earlier, later)):
                     yield earlier, later
 

@@ -24,6 +24,7 @@ from headrace.passes.loops.unroll import decline_slow_unrolls
 from headrace.passes.memory.atomics import share_atomics
 from headrace.passes.memory.caches import request_caches
 from headrace.passes.memory.handover import mark_handovers
+from headrace.passes.memory.promises import mark_own_rows
 from headrace.passes.memory.wide_pipes import widen_pipes
 from headrace.passes.ndrange import lower_work_items
 from headrace.rtl.interfaces.memory_ports import allow_for_bus
@@ -97,6 +98,7 @@ def _import(
             design.functions |= load_operators(missing, variant, cached)
     if options.supposing:
         options.supposing(design)
+    mark_own_rows(design)
     request_caches(design, options.caches)
     lower_work_items(design)
     dialect.fit_ports(design)

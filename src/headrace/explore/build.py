@@ -29,7 +29,7 @@ from headrace.passes.logic.like_multipliers import make_alike
 from headrace.passes.logic.multiply_add import fuse_multiply_adds
 from headrace.passes.memory.merge_accesses import split_to_lines
 from headrace.passes.memory.own_pipes import deepen_own_pipes
-from headrace.passes.memory.promises import mark_own_rows, mark_private_arrays
+from headrace.passes.memory.promises import mark_private_arrays
 from headrace.passes.memory.write_ports import double_write_ports
 from headrace.passes.tidy import tidy
 from headrace.plan.check import check_plan
@@ -127,7 +127,6 @@ class _ProcessBuilder:
         apply_process_attributes(process)
         region = Region(process.body)
         mark_private_arrays(region)
-        mark_own_rows(region)
         self._adopt(region)
         preparation = Preparation(process.name, process.location, self.chooser, self.remarks)
         self._adopt(preparation.run(region, self.design.functions, self.clocking))

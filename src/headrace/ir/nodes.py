@@ -211,7 +211,7 @@ class LoopHints:
     independent: tuple[str, ...] = ()
     """The banked arrays through which no iteration depends on another. A bank's addresses no longer show it."""
     own_rows: tuple[str, ...] = ()
-    """The pointers through which no two iterations meet, where it takes the source's products to show that."""
+    """The arrays and pointers in which no two iterations meet, where it takes the source's products to show that."""
     is_fallback: bool = False
     """It runs only where a test at run time rules out the faster copy that a budget paid for."""
     shares_operators: bool = False

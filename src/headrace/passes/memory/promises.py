@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from headrace.analysis.spaces.rows import own_rows
+from headrace.analysis.spaces.rows import may_have_rows, own_rows
 from headrace.analysis.spaces.space import Space
-from headrace.ir.accesses import is_off_chip, memory_accesses
-from headrace.ir.nodes import Op
-from headrace.ir.region import Region, inner_loops
+from headrace.ir.accesses import memory_accesses
+from headrace.ir.design import Design
+from headrace.ir.region import Region
 
 
 def mark_private_arrays(region: Region) -> None:
@@ -25,10 +25,14 @@ def mark_private_arrays(region: Region) -> None:
             loop.attr = replace(loop.hints, private=tuple(private))
 
 
-def mark_own_rows(region: Region) -> None:
-    """Simplifying will hide the products that show it."""
-    nests = [loop for loop in region.loops() if not loop.hints.calls and len(inner_loops(loop)) == 1]
-    nests = [loop for loop in nests if any(n.op is Op.STORE and is_off_chip(n) for n in inner_loops(loop)[0].body)]
-    space = Space(region.body if nests else [])
-    for loop in nests:
-        loop.attr = replace(loop.hints, own_rows=own_rows(space, loop))
+def mark_own_rows(design: Design) -> None:
+    """As it was imported, since simplifying hides the products that show it.
+
+    Past a barrier, a row of one work-item may be another row of the next.
+    """
+    in_step = [each.process for each in design.kernels if each.ndrange and each.ndrange.barriers]
+    for body in (each.body for each in design.processes if each not in in_step):
+        nests = list(filter(may_have_rows, Region(body).loops()))
+        space = Space(body if nests else [])
+        for loop in nests:
+            loop.attr = replace(loop.hints, own_rows=own_rows(space, loop))
