@@ -129,3 +129,28 @@ def test_a_shared_cache_holds_neighbouring_arrays_wherever_they_lie(tmp_path):
     (kernel,) = load_report(tmp_path / "k.prj")["designs"][0]["kernels"]
     (shared,) = paths(kernel).values()
     assert (shared["cache_bytes"], shared["measured"]["misses"]) == (8192, 9 * 900)
+
+
+def test_stores_that_take_each_others_slot_let_a_later_load_through(tmp_path):
+    (tmp_path / "k.cpp").write_text("""
+        #include <HLS/hls.h>
+        static unsigned work(unsigned *a, int n) {
+          unsigned sum = 0, at = 1;
+          for (int i = 0; i < n; i++) {
+            at ^= at << 13, at ^= at >> 17, at ^= at << 5;
+            a[at & 12] = i;
+            a[at >> 4 & 12 | 1] = 99991u / (a[at >> 8 & 12] | 1);
+            sum += a[at >> 12 & 12 | 1];
+          }
+          return sum;
+        }
+        component unsigned k(unsigned *a, int n) { return work(a, n); }
+        int main() {
+          alignas(64) unsigned a[16] = {}, b[16] = {};
+          return k(a, 2000) != work(b, 2000);
+        }
+    """)
+    chosen = {"caches": {"k/a": 2}, "sequences": {"k": "it has a loop"}, "pipelines": {"k/i": {"ii": 2}}}
+    (tmp_path / "choices.json").write_text(json.dumps({"version": 1, "designs": {"k": {"processes": {"k": chosen}}}}))
+    succeed(tmp_path, "i++", "-march=CycloneV", "--choices=choices.json", "k.cpp", "-o", "k", HEADRACE_SHORT_RUN="1")
+    succeed(tmp_path, "./k", HEADRACE_MAX_CYCLES="900000")

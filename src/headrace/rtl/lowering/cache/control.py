@@ -79,14 +79,22 @@ class Control:
         return register.write(signal, self.moves)
 
     def _take_turns(self, accesses: Sequence[Site]) -> tuple[Register, Place]:
-        """One access at a time looks its line up, again and again, until it is there."""
+        """One access at a time looks its line up, again and again, until it is there.
+
+        Each has one turn in a round. Stalled stores that take each other's slot would otherwise shut out the access
+        that they wait for.
+        """
         module, name = self.module, self.name
         served = [module.register(f"{site.name}_served", 1, reset=0) for site in accesses]
         self._serving = any_of(served)
-        for register, site, is_first in zip(served, accesses, _first([each.asks for each in accesses]), strict=True):
+        had_turn = [module.register(f"{site.name}_had_turn", 1, reset=0) for site in accesses]
+        waiting = [site.asks & ~each for site, each in zip(accesses, had_turn, strict=True)]
+        for register, own in zip(served, had_turn, strict=True):
+            own.write(LOW, ~any_of(waiting)).write(HIGH, register)
+        for register, site, is_first in zip(served, accesses, _first(waiting), strict=True):
             register.write(is_first & ~self.arrays.flushing, ~self._serving).write(LOW, self._found)
             site.granted.drive(register & self._found)
-        begins = ~self._serving & ~self.arrays.flushing & any_of(each.asks for each in accesses)
+        begins = ~self._serving & ~self.arrays.flushing & any_of(waiting)
         demands = module.register(f"{name}_demands", 1, reset=0).write(HIGH, begins | self._failed)
         wanted = (
             one_hot([(n, site.wanted[part]) for n, site in zip(served, accesses, strict=True)]) for part in (0, 1)
