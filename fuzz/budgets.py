@@ -149,6 +149,9 @@ class _Writer:
             f"if ({test}) {self.pick('c', 'd')}[500 + count++] = {small};",
             f"if (a[i] {found}) {{ where = i; break; }}",
             f"{{ {self.word} own = 0; for (int k = 0; k < 5; k++) own += ({self.word})a[i + k] * b[k]; c[i] = own; }}",
+            "{ int k = 0; while (k < 3 && a[i + k] > b[k]) k++; c[i] = k; }",
+            f"{{ {self.element} v[3]; for (int k = 0; k < 3; k++) v[k] = a[i + k]; for (int k = 0; k < 2; k++)"
+            f" for (int j = k + 1; j < 3; j++) if (v[j] < v[k]) v[k] = v[j], v[j] = {small}; c[i] = v[1]; }}",
         ]
         exact = [
             f"sum {self.pick('+', '^', '-', '|')}= {value};",
@@ -195,7 +198,7 @@ class _Writer:
         term = f"({word}){first} * ({word}){second}"
         start = self.pick("0", "0", out, f"({word}){out} * 3", "b[x]", "a[y]", "p")
         unordered = "{0} = {0} * 0.5f - {1};" if self.is_float else "{0} = {0} * 3u ^ {1};"
-        step = self.pick(*["{0} += {1};"] * 4, "if ({1} > {0}) {0} = {1};", unordered)
+        step = self.pick(*["{0} += {1};"] * 4, "if (k != 2) {0} -= {1};", "if ({1} > {0}) {0} = {1};", unordered)
         end = self.pick("sum", "sum", "sum > 1 ? sum : 0", f"sum + {out}", "sum - b[x]")
         shapes = [(0, columns)] * 9 + [(0, "y + 1"), (0, "y"), ("y", columns)]
         (left, right), depth = self.rng.choice(shapes), self.pick(*[depth] * 5, "y")

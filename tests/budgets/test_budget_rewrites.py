@@ -8,6 +8,7 @@ from fuzz import budgets, kernels
 from fuzz.kernels import Kernel, Pointer
 from fuzz.statements import Statement
 from fuzz.trial import Setting, Trial
+from headrace.plan.model import Pipeline
 from headrace.report import load_report
 
 EACH, ROWS = "for (int i = 0; i < n; i++)", "for (int y = 0; y < m; y++)"
@@ -52,6 +53,24 @@ CASES = {
         "c[i] = at; }",
         "the next fetched meanwhile",
     ),
+    "ragged sums": (
+        "uint8_t",
+        f"{SUMS} {{ uint32_t s = 0; for (int k = 0; k < n / 4; k++) if (k != x) s += a[y * 90 + k] * b[x * 90 + k];"
+        "c[y * 30 + x] = s >> 3; }",
+        "the next fetched meanwhile",
+    ),
+    "median": (
+        "uint8_t",
+        f"{EACH} {{ uint8_t v[5]; for (int k = 0; k < 5; k++) v[k] = a[i + k];"
+        "for (int k = 0; k < 3; k++) for (int j = k + 1; j < 5; j++)"
+        "if (v[j] < v[k]) { uint8_t t = v[k]; v[k] = v[j]; v[j] = t; } c[i] = v[2]; }",
+        "with a window on 'a'",
+    ),
+    "prefix match": (
+        "uint8_t",
+        f"{EACH} {{ int k = 0; while (k < 4 && a[i + k] > b[k] / 2) k++; c[i] = k; }}",
+        "iterations at a time",
+    ),
     "ordered": ("float", f"float sum = 0; {EACH} sum += a[i]; *c = sum;", "operations on 'sum' keep their order"),
     "chained": ("uint32_t", f"{EACH} c[i + 3] = c[i] * 3;", "may need what an earlier one stores in 'c'"),
     "gather": ("uint32_t", f"{EACH} c[i] = a[b[i] % (m + 9u)];", "the addresses in 'a' do not follow from its counter"),
@@ -90,6 +109,9 @@ def test_each_kind_of_loop_is_rewritten_or_refused(name, tmp_path):
     trial = Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=16"), tmp_path)
     kernels.check([kernel(name)], trial)
     assert CASES[name][2] in outcomes(trial)
+    if "meanwhile" in CASES[name][2]:
+        loops = (each for _, each in trial.plans[0].processes[0].loops() if isinstance(each, Pipeline))
+        assert {each.ii for each in loops if not each.loop.hints.is_fallback} == {1}
 
 
 @pytest.mark.parametrize("name", ["shifted", "prefix", "filter", "tally", "stencil", "triangle"])

@@ -31,7 +31,7 @@ def own_rows(space: Space, loop: Loop) -> tuple[str, ...]:
 
 def _keep_to_rows(space: Space, loop: Loop, child: Loop, accesses: list[Node]) -> bool:
     last, pitch = space.count(child).last, space.address(accesses[0]).slope(loop)
-    if last is None or any(space.varies(atom, loop) for atom in last.atoms):
+    if last is None or not pitch.atoms or any(space.varies(atom, loop) for atom in last.atoms):
         return False
     spans = []
     for node in accesses:

@@ -85,7 +85,8 @@ class Space:
         if count.exact or (count.most and count.most <= _LONE_TRIPS):
             return count.exact or count.most or 1
         nest = (each for each in (*self.around[loop], *walk(loop.body)) if isinstance(each, Loop))
-        return _LONE_TRIPS if all(each.hints.calls or self.count(each).exact for each in nest) else _NESTED_TRIPS
+        counts = [self.count(each) for each in nest if not each.hints.calls]
+        return _LONE_TRIPS if all(n.exact or 0 < (n.most or 0) <= _NESTED_TRIPS for n in counts) else _NESTED_TRIPS
 
     def lasts(self, loop: Loop) -> list[Form]:
         """The number of its last iteration, by each bound that gives one."""

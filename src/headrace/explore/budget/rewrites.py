@@ -22,10 +22,10 @@ from headrace.passes.budget.fallback import Fallback
 from headrace.passes.budget.layout import Layout
 from headrace.passes.budget.run_time_tests import passes
 from headrace.passes.budget.tile import first_point, tile
+from headrace.passes.budget.unrolling import unroll_all
 from headrace.passes.budget.widen import Widener
-from headrace.passes.memory.registers import constant_memories
 from headrace.passes.ndrange.nest import as_nest
-from headrace.passes.rewrite import PlainRewriter, Rewriter
+from headrace.passes.rewrite import Rewriter
 from headrace.plan.choices import Misfit, Restructuring, Tile, Widen
 
 Rewrite = Widening | Layout
@@ -71,7 +71,7 @@ def space_of(design: Design, process: Process) -> Space:
 
 def unrolled_size(space: Space, loop: Loop) -> float:
     """Of one iteration, were the loops inside it unrolled."""
-    inner = (unrolled_size(space, each) * (space.count(each).exact or float("inf")) for each in inner_loops(loop))
+    inner = (unrolled_size(space, each) * (space.count(each).most or float("inf")) for each in inner_loops(loop))
     return len(loop.body) + sum(inner)
 
 
@@ -83,7 +83,7 @@ def ready_to_widen(space: Space, loops: Collection[Loop]) -> Space:
     for loop in inner:
         if loop.asked.unroll is None:
             check_directives(loop)
-    space = Space(_Unroller(space, inner).rewrite(Region(space.body)).body) if inner else space
+    space = Space(unroll_all(space, inner)) if inner else space
     for name in (each.hints.id for each in loops):
         clamps = Clamps(space, next(each for each in space.loops if each.hints.id == name))
         space = Space(unclamp(clamps)) if clamps.of else space
@@ -148,27 +148,6 @@ def lane_counts(wide: Widening) -> list[int]:
     lines = (line_bytes(each) // extent(each) for each in (*(stream.first for stream in wide.aligned), *wide.packed))
     most = max(2, min([_MOST_TABLE_LOADS // len(wide.tables) if wide.tables else 256, *lines]))
     return [1 << bits for bits in range(1, most.bit_length())]
-
-
-class _Unroller(PlainRewriter):
-    """Words of constant tables become constants."""
-
-    def __init__(self, space: Space, loops: Collection[Loop]) -> None:
-        super().__init__()
-        self.space, self.loops, self.tables = space, loops, set(constant_memories(space.body))
-
-    def copy_loop(self, loop: Loop, guard: Node) -> Node:
-        if loop in self.loops:
-            return self.copy_inline(loop, guard, self.space.count(loop).exact or 1)
-        return super().copy_loop(loop, guard)
-
-    def copy_effect(self, node: Node, guard: Node) -> Node | None:
-        if node.op is Op.LOAD and node.access.space in self.tables and self.value(node.args[0]).op is Op.CONST:
-            memory, start = node.access.memory, self.value(node.args[0]).constant
-            if memory.contents and start + extent(node) <= memory.depth:
-                words = memory.contents[start : start + extent(node)]
-                return self.b.const(sum(word << at * memory.word_bits for at, word in enumerate(words)), node.width)
-        return super().copy_effect(node, guard)
 
 
 class _Restructurer(Rewriter):

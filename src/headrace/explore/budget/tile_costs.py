@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import ceil, prod
 from typing import NamedTuple
 
+from headrace.analysis.spaces.addends import addends
 from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.statements import Statement
@@ -198,16 +199,12 @@ class TileCosts:
 
     def _chain(self, statement: Statement) -> tuple[float, bool]:
         """The cycles from a state to its next value, and whether that way has only integer sums."""
-        times, same, is_tree = (
-            dict.fromkeys((each.present for each in statement.states), 0.0),
-            self.contraction.same,
-            True,
-        )
+        times, same = dict.fromkeys((each.present for each in statement.states), 0.0), self.contraction.same
         for node in statement.step:
             if before := [times[each] for each in ([same[node]] if node in same else node.args) if each in times]:
                 times[node] = max(before) + (0 if node in same else self.prices.cycles(node))
-                is_tree &= node in same or node.op in (Op.ADD, Op.SUB)
-        return max(times.values()) + 0.5, is_tree and not statement.conditions
+        sums = (addends(self.contraction, statement, each) for each in statement.states if each.initial)
+        return max(times.values()) + 0.5, None not in sums
 
 
 def _samples(count: int, most: int) -> list[tuple[int, float]]:

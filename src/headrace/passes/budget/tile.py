@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
+from headrace.analysis.spaces.addends import Addend, addends
 from headrace.analysis.spaces.contractions import Contraction
 from headrace.analysis.spaces.dimensions import Dimension
 from headrace.analysis.spaces.statements import Operand, State
@@ -235,19 +236,30 @@ class _StageBuilder:
         for operand in statement.operands:
             self._bind(operand, operand.nodes)
         values = {state: self._present(state, summed) for state in statement.states if state.initial}
+        sums = {state: addends(self.contraction, statement, state) for state in values}
         ends: dict[State, dict[_Lane, Node]] = {state: {} for state in statement.states}
         for lane, point in self.lanes.items():
             own = (*[0] * len(summed), *lane[len(summed) :])
             point.known |= {state.present: present[own] for state, present in values.items()}
             happens = b.all_of([self._within(lane, summed), point.holds(statement.conditions)])
             for state in statement.states:
-                following = point[state.following]
                 if state in values:
-                    following = values[state][own] = b.select(happens, following, point[state.present])
-                ends[state][own] = following
+                    ends[state][own] = values[state][own] = self._next(state, sums[state], point, happens)
+                else:
+                    ends[state][own] = point[state.following]
         for state, last in ends.items():
             for role in (Role.STEP, Role.FINISH) if state in values else (Role.FINISH,):
                 self._put((state, role), last)
+
+    def _next(self, state: State, terms: list[Addend] | None, point: Point, happens: Node) -> Node:
+        """A sum takes a zero where it is to stay, so that the chain has only adders and can become a tree."""
+        b, total = self.b, point[state.present]
+        if terms is None:
+            return b.select(happens, point[state.following], total)
+        for op, term, conditions in terms:
+            counts = b.all_of([happens, point.holds(conditions)])
+            total = b.binary(op, total, b.select(counts, point[term], b.const(0, total.width)))
+        return total
 
     def _present(self, state: State, summed: list[Axis]) -> dict[_Lane, Node]:
         b, key = self.b, (state, Role.START)
