@@ -154,3 +154,12 @@ def test_stores_that_take_each_others_slot_let_a_later_load_through(tmp_path):
     (tmp_path / "choices.json").write_text(json.dumps({"version": 1, "designs": {"k": {"processes": {"k": chosen}}}}))
     succeed(tmp_path, "i++", "-march=CycloneV", "--choices=choices.json", "k.cpp", "-o", "k", HEADRACE_SHORT_RUN="1")
     succeed(tmp_path, "./k", HEADRACE_MAX_CYCLES="900000")
+
+
+def test_a_kernel_with_no_loop_declines_a_cache(tmp_path):
+    (tmp_path / "k.cl").write_text("""
+        __kernel void k(__global int *restrict a, int at) { a[at] = __burst_coalesced_cached_load(&a[at], 1024) + 1; }
+    """)
+    assert "not honoured" in aoc(tmp_path, "-rtl", "k.cl").stderr
+    (kernel,) = load_report(tmp_path / "k")["designs"][0]["kernels"]
+    assert not any(each["cache_bytes"] for each in paths(kernel).values())

@@ -1,8 +1,8 @@
 """Which loops must run one iteration at a time, whatever is chosen."""
 
-from headrace.ir.accesses import has_unit, is_off_chip
+from headrace.ir.accesses import has_unit, is_cached, is_off_chip
 from headrace.ir.nodes import MEMORY_OPS, Loop, walk
-from headrace.ir.region import defined_in
+from headrace.ir.region import defined_in, inner_loops
 
 
 def why_never_pipelined(loop: Loop) -> str | None:
@@ -15,6 +15,8 @@ def why_never_pipelined(loop: Loop) -> str | None:
         return loop.hints.why_sequence
     if not loop.asked.pipeline or loop.asked.max_concurrency == 1:
         return "the source asks for one iteration at a time"
+    if loop.hints.calls and any(map(is_cached, loop.body)) and not inner_loops(loop):
+        return "its cache is written back and forgotten after each call"
     if any(has_unit(node) and node.access.atomic for node in loop.body):
         return "an atomic operation holds the memory port from its load to its store"
     volatile = [node for node in walk(loop.body) if is_off_chip(node) and node.access.volatile]
