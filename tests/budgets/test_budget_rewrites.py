@@ -145,6 +145,17 @@ def test_rows_that_store_a_total_share_one_pipeline(tmp_path):
     assert [each.ii for each in fast[1:]] == [1] and "iterations at a time" in outcomes(trial)
 
 
+def test_a_long_sum_passes_one_adder_of_its_tree(tmp_path):
+    lags = kernel("ragged sums")
+    text = "for (int y = 0; y < 16; y++) { int64_t s = 0; for (int k = 0; k < 8000 - y; k++) s += a[k] * a[k + y];"
+    lags.statements, lags.calls = [Statement(f"{text} c[y] = s; }}")], lags.calls[:1]
+    lags.pointers = [Pointer("a", "const int16_t", 0, True), Pointer("c", "int64_t", 1, True)]
+    trial = Trial(Setting(0, "opencl", False, "Arria10", "240MHz", budget="dsps=128"), tmp_path)
+    kernels.check([lags], trial)
+    assert "the next fetched meanwhile" in outcomes(trial)
+    assert {each.ii for _, each in trial.plans[0].processes[0].loops() if isinstance(each, Pipeline)} == {1}
+
+
 def test_a_nest_whose_faster_form_is_too_large_says_so(tmp_path):
     rows = kernel("clamped")
     rows.statements = [Statement(CASES["clamped"][1].replace("320", "n"))]

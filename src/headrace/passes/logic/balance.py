@@ -1,6 +1,7 @@
 """Rebuilds chains of one associative operation as trees, in which the values that come last pass the least logic.
 
-Loop invariants are combined first, so that they leave the loop, and the values on a recurrence last.
+Loop invariants are combined first, so that they leave the loop, and the values on a recurrence last, be that
+through a register or a RAM.
 """
 
 import heapq
@@ -9,6 +10,7 @@ from typing import TypeAlias
 
 from headrace.analysis.induction import step_of
 from headrace.analysis.recurrences import recurrences
+from headrace.ir.accesses import is_off_chip
 from headrace.ir.design import Port
 from headrace.ir.nodes import WIRING_OPS, Node, Op, mask, signed, walk
 from headrace.ir.region import Region, count_uses, inner_loops
@@ -16,6 +18,7 @@ from headrace.passes.rewrite import Rewriter
 
 _LEVELS = {Op.MUL: 6, Op.CALL: 12, Op.LOAD: 6, Op.ADD: 3, Op.SUB: 3, Op.ULT: 3, Op.SLT: 3}
 _LEVELS_OFF_CHIP = 100
+_SHORT_SUM = 2
 _OPPOSITE = {Op.SHL: Op.LSHR, Op.LSHR: Op.SHL}
 
 _Term: TypeAlias = tuple[Node, bool]
@@ -48,6 +51,8 @@ class Balancer(Rewriter):
             self.recurring.update(
                 each for group in groups for each in group if each.op is Op.CARRIED and not step_of(each)
             )
+        stores = (node for node in walk(region.body) if node.op is Op.STORE and not is_off_chip(node))
+        self.stored = {(node.access.space, *node.args) for node in stores}
 
     def family(self, node: Node) -> object:
         """Nodes of one family may be regrouped among themselves. One-bit logic keeps its order, for guards' sake."""
@@ -106,9 +111,18 @@ class Balancer(Rewriter):
             else:
                 leaves.append((node, sign))
         if self.family(root) is Op.ADD:
-            return self.sum(leaves, root.width)
+            old = next((each for each in leaves if each[1] > 0 and self.is_old_word(each[0], root)), None)
+            if not old or len(leaves) <= _SHORT_SUM:
+                return self.sum(leaves, root.width)
+            leaves.remove(old)
+            return self.b.add(self.value(old[0]), self.sum(leaves, root.width))
         terms = [(self.value(leaf), False) for leaf, _ in leaves]
         return self.combine(terms, lambda x, y: (self.join(root, x[0], y[0]), False))[0]
+
+    def is_old_word(self, leaf: Node, total: Node) -> bool:
+        """Whether a term is what the RAM held where the total goes. The next update of that word waits for it."""
+        loads = (node for node in (leaf, *leaf.args[1:]) if node.op is Op.LOAD)
+        return any((node.access.space, node.args[0], total) in self.stored for node in loads)
 
     def sum(self, leaves: list[tuple[Node, int]], width: int) -> Node:
         """Terms with one constant factor are added before they are multiplied."""
