@@ -147,7 +147,7 @@ def test_rows_that_store_a_total_share_one_pipeline(tmp_path):
 
 def test_a_long_sum_passes_one_adder_of_its_tree(tmp_path):
     lags = kernel("ragged sums")
-    text = "for (int y = 0; y < 16; y++) { int64_t s = 0; for (int k = 0; k < 8000 - y; k++) s += a[k] * a[k + y];"
+    text = "for (int y = 0; y < 64; y++) { int64_t s = 0; for (int k = 0; k < 8000 - y; k++) s += a[k] * a[k + y];"
     lags.statements, lags.calls = [Statement(f"{text} c[y] = s; }}")], lags.calls[:1]
     lags.pointers = [Pointer("a", "const int16_t", 0, True), Pointer("c", "int64_t", 1, True)]
     trial = Trial(Setting(0, "opencl", False, "Arria10", "240MHz", budget="dsps=128"), tmp_path)
