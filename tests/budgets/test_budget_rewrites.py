@@ -161,7 +161,7 @@ def test_a_nest_whose_faster_form_is_too_large_says_so(tmp_path):
     rows.statements = [Statement(CASES["clamped"][1].replace("320", "n"))]
     trial = Trial(Setting(0, "opencl", False, "Arria10", "100MHz", budget="dsps=12"), tmp_path)
     kernels.check([rows], trial)
-    assert outcomes(trial) == "left as it is no faster form of it fits the budget"
+    assert outcomes(trial) == "left as it is no form of it that fits the budget is much faster"
 
 
 def test_the_verilog_runs_at_the_port_as_predicted_and_under_stalls(tmp_path):

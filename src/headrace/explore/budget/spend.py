@@ -24,6 +24,8 @@ from headrace.targets.parts import available
 _LOGIC_MARGIN = 0.9
 """Synthesis may find a tenth more logic than the estimate."""
 _MOST_PLANS = 5
+_NOTABLE = 0.05
+"""A nest with this share of the cycles gets a reason if it is left as it is."""
 
 
 def meet_budget(design: Design, plain: DesignPlan, plan_of: Planning) -> DesignPlan:
@@ -78,7 +80,10 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
     surveys = {each.name: Survey(design, each, prices, room) for each in design.processes}
     sites = [site for each in surveys.values() for site in each.sites]
     refusals = {name: each.refusals for name, each in surveys.items()}
-    plan, planned, too_large = plain, dict[str, list[Restructuring]](), list[Site]()
+    total = sum(each.plain_cycles for each in sites)
+    for site in (each for each in sites if each.plain_cycles >= _NOTABLE * total):
+        refusals[site.process].setdefault(site.location, "no form of it that fits the budget is much faster")
+    plan, planned = plain, dict[str, list[Restructuring]]()
     for _ in range(_MOST_PLANS):
         options, chosen = share(sites, room), dict[str, list[Restructuring]]()
         for at, option in options.items():
@@ -96,10 +101,7 @@ def _spent(design: Design, plain: DesignPlan, limit: Area, plan_of: Planning) ->
         elif fits(plan, each_of(lambda each: round(each[0]), aim)):
             return plan
         else:
-            too_large += [site for site, _ in built]
             room = each_of(_corrected, room, total_area(options, sites), plan.total_area + base * -1, aim + base * -1)
-    for site in too_large:
-        refusals[site.process].setdefault(site.location, "no faster form of it fits the budget")
     return _accounted(design, plain, plain, refusals)
 
 
