@@ -47,6 +47,8 @@ def pipelined_timing(node: Node, rivals: int, expects_hit: bool, clocking: Clock
     elif node.op is Op.LOAD:
         latency += min(rivals, _MOST_RIVALS)
         delay += clocking.delays.shifter(_most_late_ranks(node), node.width)
+        if line_bytes(node) >= WIDE_LINE_BYTES and not _has_answer_queue(node):
+            delay += clocking.delays.shifter(_ranks(node), node.width)
     if node.access.speculative and not expects_hit:  # Its page is looked up in time to stall.
         setup += clocking.delays.handshake
     return Timing(latency, clocking.with_block_wires(setup, _UNIT_WIRES), delay)
@@ -69,14 +71,18 @@ def gathering_unit(load: Node, plain: LsuPlan) -> LsuPlan:
 
 
 def _has_answer_queue(load: Node) -> bool:
-    """Picking a few bytes from a wide line takes a cycle of its own."""
-    return line_bytes(load) >= max(WIDE_LINE_BYTES, 4 * extent(load))
+    """Picking a few bytes from a wide line takes a cycle of its own, and so does picking many from anywhere."""
+    return line_bytes(load) >= WIDE_LINE_BYTES and (line_bytes(load) >= 4 * extent(load) or _ranks(load) > _EARLY_RANKS)
+
+
+def _ranks(load: Node) -> int:
+    """Of the multiplexers that pick its bytes."""
+    return (line_bytes(load) // min(load.access.align, line_bytes(load)) - 1).bit_length()
 
 
 def _most_late_ranks(load: Node) -> int:
     """The ranks of multiplexers that come after that queue, since only a few fit between a block RAM and it."""
-    ranks = (line_bytes(load) // min(load.access.align, line_bytes(load)) - 1).bit_length()
-    return max(0, ranks - _EARLY_RANKS) if _has_answer_queue(load) else 0
+    return max(0, _ranks(load) - _EARLY_RANKS) if _has_answer_queue(load) else 0
 
 
 def lsu_area(node: Node, lsu: LsuPlan, resources: Resources) -> Area:
