@@ -11,7 +11,7 @@ from headrace.analysis.ranges import Ranges
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.ir.design import HOST_ADDRESS_BITS, Access, Pointer, Port
 from headrace.ir.nodes import Loop, Node, Op, walk
-from headrace.ir.region import Region, inner_loops
+from headrace.ir.region import Region
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,6 @@ def cache_groups(region: Region, ranges: Ranges, tested: set[Node] | None = None
     accesses = [node for node in walk(region.body) if is_off_chip(node) and not node.access.untested]
     spared = {node for loop in region.loops() if loop.hints.is_fallback for node in loop.body}
     if not calls or not accesses or not spared.isdisjoint(accesses) or _may_be_watched(calls):
-        return []
-    if not inner_loops(calls):  # Its calls can overlap instead.
         return []
     steady = set(calls.body)
     sets = _meeting([node for node in accesses if tested is None or node in tested], tested is not None)

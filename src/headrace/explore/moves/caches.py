@@ -49,8 +49,8 @@ def chosen_fallback(region: Region) -> Fallback | None:
 
 
 def cache_lines(region: Region, resources: Resources, block_rams: float) -> dict[str, int]:
-    """The largest are halved until all fit so many blocks."""
-    if not any(map(is_off_chip, walk(region.body))):
+    """The largest are halved until all fit so many blocks. With no loop, calls are better off overlapping."""
+    if not any(map(is_off_chip, walk(region.body))) or all(loop.hints.calls for loop in region.loops()):
         return {}
     traffic = _Traffic(region)
     groups, lines = {group.name: group for group in traffic.groups}, traffic.wanted()
