@@ -5,6 +5,8 @@ from typing import NamedTuple
 from headrace.plan.caches import Geometry
 from headrace.rtl.netlist import HIGH, Const, Module, Signal, Wire, concat
 
+_COMPARED_BITS = 12
+
 
 class Place(NamedTuple):
     """A line of memory, and the slot that it goes to."""
@@ -78,8 +80,12 @@ class Arrays:
         write = self.filled.bits(0), self.filled.bits(1, slot.width), self.is_filled
         return self._copy("turns", write, slot, enable, is_zeroed=True)
 
-    def holds(self, entry: Entry, line: Signal) -> Signal:
-        return entry.valid & (entry.tag.equals(self.tag(line)) if self.geometry.tag_bits else HIGH)
+    def matches(self, entry: Entry, line: Signal) -> list[Signal]:
+        """Whether an entry is that of a line, in parts of three levels of LUTs each."""
+        bits, tag = self.geometry.tag_bits, self.tag(line)
+        fields = ((low, min(_COMPARED_BITS, bits - low)) for low in range(0, bits, _COMPARED_BITS))
+        first, *others = [entry.tag.bits(*each).equals(tag.bits(*each)) for each in fields] or [HIGH]
+        return [entry.valid & first, *others]
 
     def line(self, slot: Signal, enable: Signal) -> Signal:
         return concat([self._copy("lines", (n.data, n.slot, n.writes), slot, enable) for n in self.lanes])

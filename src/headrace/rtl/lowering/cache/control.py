@@ -145,7 +145,7 @@ class Control:
         had_task, had_slot = self._next("decided", task.exists, True), self._next("decided_slot", task.slot)
         is_behind = (task.exists & task.slot.equals(second.slot)) | (had_task & had_slot.equals(second.slot))
         is_stale = self._next("is_stale", is_behind)
-        is_same = self._next("is_same", arrays.holds(entry._replace(tag=arrays.tag(entry.tag)), second.line))
+        is_same = self._next("is_same", all_of(arrays.matches(entry._replace(tag=arrays.tag(entry.tag)), second.line)))
         is_used = self._next("is_used", entry.valid)
         old_line: Signal = self._next("old_line", entry.tag)
         is_awaited, turn = (

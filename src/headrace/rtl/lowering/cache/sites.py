@@ -1,7 +1,7 @@
 """Where loads, stores and prefetches meet a cache. The loops of a process take turns on them."""
 
 from headrace.rtl.lowering.cache.arrays import Arrays, Place
-from headrace.rtl.netlist import HIGH, LOW, Block, Const, Signal, any_of, concat, mux, one_hot
+from headrace.rtl.netlist import HIGH, LOW, Block, Const, Signal, all_of, any_of, concat, mux, one_hot
 
 
 class Site:
@@ -55,7 +55,9 @@ class _Access(Site):
         is_stale = was_stale | (did_retag & retagged.equals(slot)) | arrays.flushing
         was_stale.write(is_stale & ~self.starts)
         has_arrived = self.entry.turn.equals(arrays.last_turn(self._new.slot, self.starts))
-        self.hits = arrays.holds(self.entry, self.looked_up.line) & has_arrived & ~is_stale
+        self.hits = arrays.matches(self.entry, self.looked_up.line)
+        """All must hold. Each gets a register of its own, since a RAM's word comes too late to compare it whole."""
+        self.hits[0] &= has_arrived & ~is_stale
 
     def finish(self) -> None:
         super().finish()
@@ -68,8 +70,10 @@ class LoadSite(_Access):
 
     def __init__(self, arrays: Arrays) -> None:
         super().__init__(arrays, "load")
-        self.missing = self.module.register(f"{self.name}_missing", 1, reset=0)
-        self.missing.write(LOW, self.granted)
+        self._misses = [self.module.register(f"{self.name}_missed", 1, reset=0) for _ in self.hits]
+        self.missing = self.module.named(f"{self.name}_missing", any_of(self._misses))
+        for each in self._misses:
+            each.write(LOW, self.granted)
         slot = mux(self.missing, self.wanted.slot, self.looked_up.slot)
         self._line = arrays.line(slot, self.steps | self.granted)
 
@@ -77,7 +81,8 @@ class LoadSite(_Access):
         """`may_ask` is high only while this user waits. A load that is `dropped` gets any value."""
         self._steps.append(steps)
         self._asks.append(self.missing & may_ask & ~dropped)
-        self.missing.write(LOW, dropped).write(happens & ~self.hits, steps)
+        for register, hits in zip(self._misses, self.hits, strict=True):
+            register.write(LOW, dropped).write(happens & ~hits, steps)
 
     def part(self, bits: int) -> Signal:
         """The aligned part of its line that holds the word."""
@@ -89,10 +94,12 @@ class StoreSite(_Access):
 
     def __init__(self, arrays: Arrays) -> None:
         super().__init__(arrays, "store")
-        self.has_line = self.module.register(f"{self.name}_has_line", 1)
+        first, *others = parts = [self.module.register(f"{self.name}_hit", 1) for _ in self.hits]
+        self.has_line = self.module.named(f"{self.name}_has_line", all_of(parts))
         is_losing, is_late = (arrays.retags & arrays.retagged.equals(n.slot) for n in (self.wanted, self.looked_up))
-        kept = (self.has_line | self.granted) & ~is_losing
-        self.has_line.write(mux(self.steps, self.hits & ~is_late, kept))
+        first.write(mux(self.steps, self.hits[0] & ~is_late, (first | self.granted) & ~is_losing))
+        for register, hits in zip(others, self.hits[1:], strict=True):
+            register.write(mux(self.steps, hits, register | self.granted))
         self.has_port = self.module.wire(f"{self.name}_has_port", 1)
         self.is_ready = self.has_line & self.has_port
 
@@ -129,8 +136,10 @@ class PrefetchSite(Site):
         bits = arrays.geometry.slot_bits + arrays.geometry.tag_bits
         line, before = self.looked_up.line.bits(0, bits), last.line.bits(0, bits)
         is_known = has_last & (line.equals(before) | (self._trails & line.equals(before + 1)))
-        missed = module.register(f"{name}_missed", 1, reset=0)
-        missed.write(looking & ~is_known & ~arrays.holds(self.entry, self.looked_up.line), has_room)
+        missed = any_of(
+            module.register(f"{name}_missed", 1, reset=0).write(looking & ~is_known & ~each, has_room)
+            for each in arrays.matches(self.entry, self.looked_up.line)
+        )
         word = concat(last)
         queue = module.instance(
             Block("fifo"),
