@@ -44,6 +44,7 @@ def test_kernels_on_global_memory(tmp_path, monkeypatch):
     latency = {name: each["measured"]["latency"] for name, each in built.items() if each["measured"]}
     assert latency["scatter"]["min"] < 400 + 300
     assert latency["scatter"]["max"] < 10 * 2000
+    assert paths(built["scatter"])["a"]["measured"]["words_read"] == (400 + 2000) // 16  # Its line has a cache too.
     assert latency["look_up"]["max"] < 2000 + 350
     assert max(latency[name]["max"] for name in ("count", "count_too")) < 2 * (1024 + 350)
     assert paths(built["product"])["c"]["measured"]["hits"] > 2 * 12**3 - 20

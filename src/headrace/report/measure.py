@@ -254,7 +254,7 @@ def _beats(design: Design, profile: dict[str, Any]) -> dict[str, list[tuple[int,
     """
     moved: dict[tuple[str, str, str, int], deque[int]] = defaultdict(deque)
     for port in profile["ports"]:
-        for link in port["links"]:
+        for link in (each for each in port["links"] if not each.get("is_cache")):
             moved[port["name"], link["kind"], link["file"], link["line"]].append(link["beats"])
     cached = Counter[tuple[str, str, str]]()
     for probe in (each for each in profile["probes"] if each["kind"] in _CACHE_WORDS):

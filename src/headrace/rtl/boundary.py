@@ -48,6 +48,7 @@ class MemoryLink:
     """Whether it may read addresses that the program never would."""
     streams: bool = True
     """Whether it can use up a word of the port in about every cycle, and so feed a burst."""
+    is_cache: bool = False
 
 
 @dataclass(frozen=True)

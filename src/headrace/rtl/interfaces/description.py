@@ -162,6 +162,7 @@ class LinkTable:
     place: Place
     writes: bool
     speculative: bool
+    is_cache: bool
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,7 @@ def _table(shell: Shell, host: Host) -> PortTable:
                 place(link.location),
                 link.writes,
                 link.speculative,
+                link.is_cache,
             )
             for index, (link, bundle) in enumerate(host.use.links)
         ),

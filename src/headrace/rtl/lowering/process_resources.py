@@ -1,6 +1,7 @@
 """What all the loops of one process share: its RAMs, its ends of pipes, and its links to memory ports."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import count
 
 from headrace.diagnostics import Location
@@ -168,13 +169,12 @@ class ProcessResources:
     def _cache_links(self, accesses: list[Node]) -> tuple[Link, Link | None]:
         geometry, stores = Geometry.of(accesses[0]), [node for node in accesses if node.op is Op.STORE]
         port, reader = geometry.port, self._add_link(geometry.port, Op.LOAD)
-        self.links.append(
-            MemoryLink(port, reader.prefix, False, accesses[0].location, geometry.most_fetches, streams=False)
-        )
+        link = partial(MemoryLink, port, streams=False, is_cache=True)
+        self.links.append(link(reader.prefix, False, accesses[0].location, geometry.most_fetches))
         if not stores:
             return reader, None
         writer = self._add_link(port, Op.STORE)
-        self.links.append(MemoryLink(port, writer.prefix, True, stores[0].location, streams=False))
+        self.links.append(link(writer.prefix, True, stores[0].location))
         return reader, writer
 
     def _add_memory(self, memory: Memory) -> None:

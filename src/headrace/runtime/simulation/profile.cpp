@@ -14,7 +14,8 @@ Json port_profile(const System &system, const MemoryAgent &port) {
   std::vector<Json> links;
   for (const LinkTable &link : port.table.links) {
     links.push_back(Json::object({{"kind", link.writes ? "store" : "load"}, {"file", link.place.file},
-                                  {"line", link.place.line}, {"beats", system.bench.watch_counts[link.watch]}}));
+                                  {"line", link.place.line}, {"beats", system.bench.watch_counts[link.watch]},
+                                  {"is_cache", Json::verbatim(link.is_cache ? "true" : "false")}}));
   }
   return Json::object({{"name", port.table.name}, {"data_bits", 8 * port.table.data_bytes},
                        {"read_beats", port.reads.beats}, {"read_bursts", port.reads.bursts},

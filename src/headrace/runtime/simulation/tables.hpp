@@ -98,7 +98,7 @@ struct StreamTable {
 struct LinkTable {
   int watch;
   Place place;
-  bool writes, speculative;
+  bool writes, speculative, is_cache;
 };
 
 struct PortTable {
