@@ -54,8 +54,8 @@ class _RandomChooser:
         self.owner, self.rng = owner, rng
 
     def fallback(self, region: Region) -> Fallback | None:
-        is_possible = testable_footprints(region)
-        return self.rng.choice([None, *Fallback]) if is_possible else None
+        possible = [each for each in Fallback if testable_footprints(region, scouted=each is Fallback.SCOUTED)]
+        return self.rng.choice([None, *possible]) if possible else None
 
     def caches(self, region: Region) -> Mapping[ArrayId, int]:
         groups = (

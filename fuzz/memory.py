@@ -73,6 +73,23 @@ class _Writer:
         before, after = ([self.step(counters)] * (rng.random() < 0.3) for _ in range(2))
         return Statement(head, [*before, *body, *after])
 
+    def sparse(self) -> Statement:
+        """Rows that gather through indices with no bounds but those of their values, as a scout must find."""
+        rng, written = self.rng, self.pointer()
+
+        def loaded(index: str, bound: str) -> str:
+            others = [name for name in self.elements if name != written or rng.random() < 0.1]
+            return f"(int)((uint32_t){rng.choice(others or [written])}[{index}] % (uint32_t)({bound} + 1))"
+
+        start = rng.choice(["0", "i * m", loaded("i", "m")])
+        end = rng.choice([f"{start} + m", f"{start} + {loaded('i + 1', 'n')}"]) if start != "0" else "5"
+        gathered = f"{rng.choice(list(self.elements))}[at{rng.choice(['', '', ' + 1', ' + i'])}]"
+        when = rng.choice(["", "", "if (at & 1) ", "if (at > 0) "])
+        row = [Statement(f"int at = {loaded('j', rng.choice(['n', 'n * m']))};"), Statement(f"{when}t += {gathered};")]
+        first = Statement(f"uint32_t t = {rng.choice(['0', 's', f'{written}[i]'])};")
+        body = [first, Statement(f"for (int j = {start}, end = {end}; j < end; j++)", row)]
+        return Statement("for (int i = 0; i < n; i++)", [*body, Statement(f"{written}[i] = t;")])
+
 
 def draw(seed: int) -> Kernel:
     rng = random.Random(f"memory {seed}")
@@ -94,7 +111,8 @@ def draw(seed: int) -> Kernel:
     statements = [Statement(f"uint32_t s = key; {head}")]
     for _ in range(rng.choice((1, 1, 2))):
         statements += [writer.step(["2"])] * (rng.random() < 0.2)
-        statements.append(writer.loop([], rng.choice((1, 1, 2, 2, 2, 3))))
+        is_sparse = seed % 8 == 7
+        statements.append(writer.sparse() if is_sparse else writer.loop([], rng.choice((1, 1, 2, 2, 2, 3))))
     statements = [each for each in statements if each.body or "break" not in each.head]
     statements.append(Statement(f"{writer.pointer()}[7] ^= s;"))
     return Kernel(seed, pointers, calls, statements, _ARRAY_BYTES)

@@ -1,12 +1,13 @@
 """The bytes that some loops can reach through each pointer, as polynomials in the values known before them.
 
 This is interval arithmetic on whole numbers, where a value is congruent to some number in its interval. Whatever that
-takes for granted, such as that an index fits its type, becomes a condition to test before they start.
+takes for granted, such as that an index fits its type, becomes a condition to test before they start. An index that
+comes from memory has no such bounds, but a *scout* can find its greatest value, which is then one more variable.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -68,6 +69,20 @@ class Footprint:
     ends: list[Quantity] = field(default_factory=list)
     is_written: bool = False
 
+    @property
+    def limits(self) -> list[Quantity]:
+        return [*self.starts, *self.ends]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A leaf that stands for the greatest value that an index has where an access happens."""
+
+    leaf: int
+    index: Node
+    access: Node
+    loops: tuple[Loop, ...]
+
 
 @dataclass
 class Footprints:
@@ -76,16 +91,26 @@ class Footprints:
     of: dict[Pointer, Footprint] = field(default_factory=dict)
     conditions: set[Quantity] = field(default_factory=set)
     is_tight: bool = True
+    sightings: list[Sighting] = field(default_factory=list)
+
+    def unscouted(self) -> Footprints:
+        """The part that is known before a scout has run."""
+        scouted = {each.leaf for each in self.sightings}
+        known = {p: each for p, each in self.of.items() if all(scouted.isdisjoint(n.atoms) for n in each.limits)}
+        conditions = {each for each in self.conditions if scouted.isdisjoint(each.atoms)}
+        return Footprints(self.work, self.leaves, known, conditions)
 
 
-def find_footprints(work: list[Node], ranges: Ranges) -> Footprints | None:
+def find_footprints(work: list[Node], ranges: Ranges, may_scout: bool = False) -> Footprints | None:
     """Of the pointers without `restrict`, in a stretch of a call. None if one has no known bounds."""
     bounds = _Bounds(work, ranges)
-    found = Footprints(work, bounds.leaves)
-    for node in filter(is_off_chip, walk(work)):
+    found = Footprints(work, bounds.leaves, sightings=bounds.sightings)
+    for node, loops in _accesses(work, ()):
         if node.access.pointers and all(each.restrict for each in node.access.pointers):
             continue
-        if len(node.access.pointers) != 1 or not (interval := bounds.of(node.args[0], 0)):
+        if len(node.access.pointers) != 1:
+            return None
+        if not (interval := bounds.of(node.args[0], 0) or (bounds.scouted(node, loops) if may_scout else None)):
             return None
         own = found.of.setdefault(node.access.pointers[0], Footprint(node.access.port))
         own.starts = [-each for each in _greatest([*(-each for each in own.starts), -interval.low])]
@@ -94,6 +119,14 @@ def find_footprints(work: list[Node], ranges: Ranges) -> Footprints | None:
         found.conditions |= interval.conditions
         found.is_tight &= interval.is_tight and (node.guard is None or node.guard in bounds.entering)
     return found
+
+
+def _accesses(body: list[Node], loops: tuple[Loop, ...]) -> Iterator[tuple[Node, tuple[Loop, ...]]]:
+    for node in body:
+        if isinstance(node, Loop):
+            yield from _accesses(node.body, (*loops, node))
+        elif is_off_chip(node):
+            yield node, loops
 
 
 def _greatest(candidates: Iterable[Quantity]) -> list[Quantity]:
@@ -112,6 +145,7 @@ class _Bounds:
     def __init__(self, work: list[Node], ranges: Ranges) -> None:
         self.ranges, self.forms = ranges, AffineForms(ranges)
         self.leaves: list[Node] = []
+        self.sightings: list[Sighting] = []
         self._known: dict[Node, Interval | None] = {}
         loops = Region(work).loops()
         self._loop_of = {each: loop for loop in loops for each in loop.carried}
@@ -131,6 +165,24 @@ class _Bounds:
                 found = None
             self._known[node] = found or self._opaque(node)
         return self._known[node]
+
+    def scouted(self, access: Node, loops: tuple[Loop, ...]) -> Interval | None:
+        """Of an address that has no bounds of its own. What a scout sees at one access says nothing of others."""
+        unknown = [each for each in self.forms.of(access.args[0]).terms if not self.of(each, 0)]
+        kept, self._known = self._known, {node: each for node, each in self._known.items() if each}
+        for index in unknown:
+            greatest = Quantity.of(self._sighting(index, access, loops).leaf)
+            self._known[index] = Interval(Quantity.number(0), greatest, is_tight=False)
+        found, self._known = self.of(access.args[0], 0), kept
+        return found
+
+    def _sighting(self, index: Node, access: Node, loops: tuple[Loop, ...]) -> Sighting:
+        for each in self.sightings:
+            if (each.index, each.access.guard, each.loops) == (index, access.guard, loops):
+                return each
+        self.sightings.append(Sighting(len(self.leaves), index, access, loops))
+        self.leaves.append(index)
+        return self.sightings[-1]
 
     def _opaque(self, node: Node) -> Interval | None:
         if node not in self._later:

@@ -116,9 +116,9 @@ class Preparation:
         plain = simplified(region) if any(map(is_off_chip, walk(region.body))) else region
         if not (fallback := self.chooser.fallback(plain)):
             return region
-        if not (footprints := testable_footprints(plain)):
+        if not (footprints := testable_footprints(plain, scouted=fallback is Fallback.SCOUTED)):
             raise Misfit(self.location, f"the calls of '{self.owner}' have no test for their pointers")
-        region = add_version(plain, footprints, fallback is Fallback.PIPELINES)
+        region = add_version(plain, footprints, fallback is not Fallback.SEQUENCES)
         self.choices = replace(self.choices, fallback=fallback)
         return region
 

@@ -1,6 +1,6 @@
 """Searches for the best choices, one question of the build at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from headrace.explore.objective import Cost
 from headrace.explore.pricing import Pricing, trips_of
 from headrace.explore.requests import requested_target
 from headrace.explore.schedules import Schedules
+from headrace.explore.scouts import try_scouts
 from headrace.ir.design import Design, Process
 from headrace.ir.identity import ArrayId, LoopId
 from headrace.ir.region import Region
@@ -30,7 +31,11 @@ from headrace.targets.target import Target
 def explore(design: Design, target: Target) -> DesignPlan:
     """The plan of the best choices that were found. It holds them."""
     target = requested_target(design, target)
-    return build_with(design, target, lambda process, warnings: _Search(process, target, warnings))
+
+    def plan(scouts: Container[str]) -> DesignPlan:
+        return build_with(design, target, lambda each, warnings: _Search(each, target, warnings, each.name in scouts))
+
+    return try_scouts(design, plan)
 
 
 @dataclass
@@ -46,11 +51,13 @@ class _Scheduled:
 
 
 class _Search(ArraySearch):
-    def __init__(self, process: Process, target: Target, warnings: list[Diagnostic]) -> None:
+    def __init__(self, process: Process, target: Target, warnings: list[Diagnostic], scouts: bool) -> None:
         super().__init__(process.name, target)
-        self.process, self.warnings = process, warnings
+        self.process, self.warnings, self.scouts = process, warnings, scouts
 
     def fallback(self, region: Region) -> Fallback | None:
+        if self.scouts:
+            return Fallback.SCOUTED
         return None if self.process.has_one_version else super().fallback(region)
 
     def caches(self, region: Region) -> Mapping[ArrayId, int]:

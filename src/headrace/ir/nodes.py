@@ -214,6 +214,8 @@ class LoopHints:
     """The arrays and pointers in which no two iterations meet, where it takes the source's products to show that."""
     is_fallback: bool = False
     """It runs only where a test at run time rules out the faster copy that a budget paid for."""
+    is_scout: bool = False
+    """It is a copy that only finds the range of some indices, for such a test."""
     shares_operators: bool = False
     """Whether its multipliers are to take turns wherever they can, since a budget counts on that."""
     why_sequence: str = ""

@@ -132,6 +132,8 @@ class Fallback(StrEnum):
 
     PIPELINES = "pipelines"
     SEQUENCES = "sequences"
+    SCOUTED = "scouted"
+    """Pipelines, and the test has a scout for the indices that come from memory."""
 
 
 class ProcessChoices(_Record, frozen=True):

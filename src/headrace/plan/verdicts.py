@@ -89,7 +89,7 @@ class _Built:
         if loop.hints.calls:
             self.calls[process] = plan
         own = [] if loop.hints.calls or loop.hints.restarts else [loop.location]
-        for place in () if loop.hints.is_fallback else (*own, *loop.hints.merged):
+        for place in () if loop.hints.is_fallback or loop.hints.is_scout else (*own, *loop.hints.merged):
             self.loops[place.alone].append((loop, plan))
 
     def _unit_requests(self) -> Iterator[Request]:

@@ -2,6 +2,7 @@
 
 A call first works out the range of bytes that its main loops can reach through each pointer. If those that they write
 lie apart from all others, it runs a copy of the loops that counts on this. Otherwise it runs them as written.
+Where an index comes from memory, a scout finds its range between two such tests.
 """
 
 from collections import Counter
@@ -12,24 +13,26 @@ from math import prod
 
 from headrace.analysis.footprints import Footprint, Footprints, Quantity, find_footprints
 from headrace.analysis.ranges import Ranges, ranges_of
+from headrace.analysis.scouting import scout_slice
 from headrace.ir.accesses import is_off_chip, talks_to_outside
 from headrace.ir.design import HOST_ADDRESS_BITS
 from headrace.ir.nodes import Loop, LoopRequests, Node, Op, walk
 from headrace.ir.region import Region, backward_slice
+from headrace.passes.memory.scout import scout
 from headrace.passes.rewrite import Rewriter, noted
 from headrace.passes.simplify import Simplifier
 
-_MOST_OPERATIONS, _MOST_POINTERS, _MOST_LOOPS = 3000, 12, 16
+_MOST_OPERATIONS, _MOST_POINTERS, _MOST_LOOPS, _MOST_SIGHTINGS = 3000, 12, 16, 8
 _EXACT_BITS = 62
 """The test's sums stay within this many bits, since it fails for arguments that are too large for that."""
 _FEWEST_ARGUMENT_BITS = 8
 _FALLBACK = "this copy runs only where the pointers may overlap"
 
 
-def testable_footprints(region: Region) -> Footprints | None:
+def testable_footprints(region: Region, scouted: bool = False) -> Footprints | None:
     """Of the busiest run of a process's loops with an overlap to rule out, and a test that can do it.
 
-    The region must have been through the simplifier.
+    The region must have been through the simplifier. `scouted` asks for a run whose test needs a scout.
     """
     calls = next((node for node in region.body if isinstance(node, Loop) and node.hints.calls), None)
     if not calls or any(loop.hints.is_fallback for loop in region.loops()):
@@ -41,27 +44,30 @@ def testable_footprints(region: Region) -> Footprints | None:
     while places and len(places) <= _MOST_LOOPS:
         longest = None
         for count, last in enumerate(places, 1):
-            if not (found := _testable(calls.body, places[0], last, ranges_of(region))):
+            if not (found := _testable(calls.body, places[0], last, ranges_of(region), scouted)):
                 break
             longest = found, count
         runs += [longest[0]] if longest and _rivals(longest[0]) else []
         places = places[longest[1] if longest else 1 :]
-    return max(runs, key=lambda each: _weight(each.work), default=None)
+    wanted = (each for each in runs if bool(each.sightings) is scouted)
+    return max(wanted, key=lambda each: _weight(each.work), default=None)
 
 
 def add_version(region: Region, footprints: Footprints, pipelines_fallback: bool) -> Region:
     return _Versioner(footprints, pipelines_fallback).rewrite(region)
 
 
-def _testable(body: list[Node], first: int, last: int, ranges: Ranges) -> Footprints | None:
+def _testable(body: list[Node], first: int, last: int, ranges: Ranges, may_scout: bool) -> Footprints | None:
     results = [at for at, node in enumerate(body) if node.op is Op.RESULT and node.loop in body[first : last + 1]]
     work = body[first : max([last, *results]) + 1]
     nodes = list(walk(work))
     if len(nodes) > _MOST_OPERATIONS or any(talks_to_outside(n) and n.op is not Op.FENCE for n in nodes):
         return None
-    found = find_footprints(work, ranges)
-    is_cheap = found and len(found.of) <= _MOST_POINTERS and _argument_bits(found) >= _FEWEST_ARGUMENT_BITS
-    return found if is_cheap else None
+    found = find_footprints(work, ranges, may_scout)
+    if not found or len(found.of) > _MOST_POINTERS or len(found.sightings) > _MOST_SIGHTINGS:
+        return None
+    is_cheap = _argument_bits(found) >= _FEWEST_ARGUMENT_BITS
+    return found if is_cheap and (not found.sightings or scout_slice(found)) else None
 
 
 def _weight(body: list[Node]) -> int:
@@ -79,7 +85,7 @@ def _terms(quantity: Quantity) -> list[tuple[tuple[int, ...], int]]:
 
 
 def _ends(found: Footprints) -> list[Quantity]:
-    return [end for each in found.of.values() for end in (*each.starts, *each.ends)]
+    return [end for each in found.of.values() for end in each.limits]
 
 
 def _bases(found: Footprints) -> set[int]:
@@ -87,7 +93,7 @@ def _bases(found: Footprints) -> set[int]:
     terms = [term for each in found.conditions for term in _terms(each)]
     others = {each for monomial, factor in terms if len(monomial) > 1 or abs(factor) > 1 for each in monomial}
     for footprint in found.of.values():
-        ends = [set(_terms(each)) for each in (*footprint.starts, *footprint.ends)]
+        ends = [set(_terms(each)) for each in footprint.limits]
         plain = {term for term in set.intersection(*ends) if len(term[0]) == term[1] == 1}
         others.update(each for monomial, _ in set.union(*ends) - plain for each in monomial)
     return {at for at, leaf in enumerate(found.leaves) if leaf.width == 64 and at not in others}
@@ -178,10 +184,7 @@ class _Versioner(Rewriter):
         before, after = calls.body[:first], calls.body[first + len(work) :]
         self.open_loop(calls, guard, calls.hints)
         self.copy_all(before)
-        needed = backward_slice(self.footprints.leaves, set(work))
-        self.copy_all(node for node in work if node in needed)
-        self._keep_order_with(before)
-        apart = _Test(b, self.footprints, self.values(self.footprints.leaves)).passes()
+        apart = self._test(before)
         self.is_tested = True
         self.copy_under(apart, work)
         tested = {node: self.value(node) for node in work if node.width}
@@ -192,6 +195,20 @@ class _Versioner(Rewriter):
         self._keep_order_with(after)
         self.copy_all(after)
         return self.close_loop(calls, self.value(calls.repeat))
+
+    def _test(self, before: list[Node]) -> Node:
+        b, found = self.b, self.footprints
+        scouted = {each.leaf for each in found.sightings}
+        needed = backward_slice((each for at, each in enumerate(found.leaves) if at not in scouted), set(found.work))
+        self.copy_all(node for node in found.work if node in needed)
+        self._keep_order_with(before)
+        leaves = self.values(found.leaves)
+        apart = _Test(b, found.unscouted(), leaves).passes()
+        if not scouted:
+            return apart
+        greatest = scout(self, found, apart)
+        leaves = tuple(greatest.get(at, each) for at, each in enumerate(leaves))
+        return b.all_of([apart, _Test(b, found, leaves).passes()])
 
     def _keep_order_with(self, others: list[Node]) -> None:
         self.b.location = self.footprints.work[0].location
