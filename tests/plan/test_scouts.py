@@ -1,5 +1,7 @@
 """Nests over plain pointers whose indices come from memory."""
 
+from dataclasses import replace
+
 import pytest
 
 from fuzz import kernels, memory
@@ -40,6 +42,15 @@ def test_a_slow_sum_gets_a_scout_if_that_is_safe(tmp_path, loop, step, target, h
     calls = [{"n": 20, "m": 6, "distance": each} for each in (100, 20, 19, 1, 0)] + [{"n": 0, "m": 6, "distance": 0}]
     plan = checked(tmp_path, ROWS.format(loop, step, target), calls)
     assert (plan.choices.processes["kernel0"].fallback is Fallback.SCOUTED) == has_scout
+
+
+def test_so_do_rows_that_would_wait_for_each_line_of_a_far_memory(tmp_path):
+    text = ROWS.format(RAGGED, "s += indices[j] * x[indices[j] % n]", "y[i]")
+    pointers = [replace(each, element="uint32_t") for each in POINTERS]
+    statements = [Statement(each.replace("float", "uint32_t")) for each in (HEAD, text)]
+    trial = Trial(Setting(0, "opencl", False, "Arria10"), tmp_path)
+    kernels.check([Kernel(0, pointers, [{"n": 20, "m": 6, "distance": each} for each in (20, 0)], statements)], trial)
+    assert trial.plans[0].choices.processes["kernel0"].fallback is Fallback.SCOUTED
 
 
 def test_arrays_that_only_touch_take_three_cycles_a_product(tmp_path):

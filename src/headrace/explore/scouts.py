@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from headrace.diagnostics import CompileError
 from headrace.explore.objective import Cost, Guess, Objective
-from headrace.ir.accesses import has_unit, port_words
+from headrace.ir.accesses import has_unit, is_cached, port_words
 from headrace.ir.design import Design, Process
 from headrace.ir.region import Region
 from headrace.passes.memory.versions import testable_footprints
 from headrace.passes.rewrite import simplified
-from headrace.plan.model import DesignPlan, LimitKind, Pipeline
+from headrace.plan.caches import Geometry
+from headrace.plan.model import DesignPlan, Pipeline
 
-_LEAST_II = 3
+_LEAST_PACE = 3
 """The scout and the work take a cycle each."""
-_HIDDEN = LimitKind.RECURRENCE, LimitKind.EXIT_TEST
 
 
 def try_scouts(design: Design, plan_with: Callable[[Container[str]], DesignPlan]) -> DesignPlan:
@@ -30,22 +30,28 @@ def try_scouts(design: Design, plan_with: Callable[[Container[str]], DesignPlan]
 
 
 def _may_gain(process: Process, plan: DesignPlan) -> bool:
-    """Whether it waits for something that lanes or a helper might hide, if its pointers were `restrict`."""
-    is_held = any(each.ii >= _LEAST_II and each.limit.kind in _HIDDEN for each in _pipelines(plan, process))
-    if not is_held or process.has_one_version:
+    if process.has_one_version or max(map(_pace, _pipelines(plan, process)), default=0) < _LEAST_PACE:
         return False
     return bool(testable_footprints(simplified(Region(process.body)), scouted=True))
 
 
 def _cost(plan: DesignPlan, process: Process) -> Cost:
-    """Any loop may be the busiest, so the slowest counts."""
+    """Any loop may be the busiest, so the slowest of the scout and the slowest of the work count."""
     paces = {False: 0.0, True: 0.0}
     for each in _pipelines(plan, process):
-        if (loop := each.loop) and not loop.hints.is_fallback:
-            inner = (node for node in each.lsus if (demand := node.access.demand) and demand.is_innermost)
-            words = sum(port_words(node, loop) for node in inner if has_unit(node))
-            paces[loop.hints.is_scout] = max(paces[loop.hints.is_scout], each.ii, words)
+        if each.loop and not each.loop.hints.is_fallback:
+            paces[each.loop.hints.is_scout] = max(paces[each.loop.hints.is_scout], _pace(each))
     return Cost(Guess.known(sum(paces.values())), 1000 / plan.clock_mhz, plan.total_area)
+
+
+def _pace(plan: Pipeline) -> float:
+    """Cycles for each iteration. A cached load that streams with no prefetch waits for every line."""
+    assert plan.loop
+    inner = (node for node in plan.lsus if (demand := node.access.demand) and demand.is_innermost)
+    words = {node: port_words(node, plan.loop) for node in inner}
+    unready = (node for node in words if is_cached(node) and not plan.lsus[node].prefetch and words[node] < 1)
+    waits = sum(words[node] * Geometry.of(node).miss_cycles for node in unready)
+    return max(plan.ii + waits, sum(words[node] for node in filter(has_unit, words)))
 
 
 def _pipelines(plan: DesignPlan, process: Process) -> list[Pipeline]:

@@ -6,7 +6,7 @@ from math import ceil
 from headrace.analysis.dependence import Dependences
 from headrace.analysis.ranges import ranges_of
 from headrace.analysis.traffic import walks
-from headrace.ir.accesses import has_unit
+from headrace.ir.accesses import is_off_chip
 from headrace.ir.design import Demand
 from headrace.ir.nodes import walk
 from headrace.ir.region import Region, inner_loops
@@ -14,7 +14,7 @@ from headrace.ir.region import Region, inner_loops
 
 def note_demands(region: Region) -> Region:
     """In place, since it changes no meaning."""
-    if any(map(has_unit, walk(region.body))):
+    if any(map(is_off_chip, walk(region.body))):
         for each in (each for each in walks(region.body, Dependences(ranges_of(region))) if each.loops):
             strides = (each.words(level) for level in range(len(each.loops) - 1))
             may_repeat = each.is_scattered or each.words(-1) < 1 or any(words < 1 for words in strides)
