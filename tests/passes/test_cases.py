@@ -170,9 +170,9 @@ def add_caches(region, _):
     return caches.add_caches(region, [(group, 8) for group in cache_groups(region, Ranges(region.body))])
 
 
-def add_version(region, _):
+def add_version(region, _, scouted=False):
     plain = simplified(region)
-    return tidy(versions.add_version(plain, versions.testable_footprints(plain), pipelines_fallback=True))
+    return tidy(versions.add_version(plain, versions.testable_footprints(plain, scouted), pipelines_fallback=True))
 
 
 def number_work_items(design):
@@ -227,6 +227,7 @@ PASSES = {
     "steady_loads": on_process(
         lambda region, _: tidy(steady_loads.watch_bounds(steady_loads.hoist_steady_loads(region)))
     ),
+    "scout": on_process(partial(add_version, scouted=True)),
     "versions": on_process(add_version),
     "hoist_loads": on_process(lambda region, _: hoist_loads.hoist_loads(region)),
     "same_word": on_process(lambda region, _: tidy(same_word.merge_same_word(region))),
