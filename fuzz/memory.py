@@ -75,17 +75,18 @@ class _Writer:
 
     def sparse(self) -> Statement:
         """Rows that gather through indices with no bounds but those of their values, as a scout must find."""
-        rng, written = self.rng, self.pointer()
+        rng = self.rng
+        bounds, indices, table, written = (name if rng.random() < 0.9 else self.pointer() for name in self.elements)
 
-        def loaded(index: str, bound: str) -> str:
-            others = [name for name in self.elements if name != written or rng.random() < 0.1]
-            return f"(int)((uint32_t){rng.choice(others or [written])}[{index}] % (uint32_t)({bound} + 1))"
+        def loaded(word: str, bound: str) -> str:
+            return f"(int)((uint32_t){word} * 0x9e3779b1u % (uint32_t)({bound} + 1))"
 
-        start = rng.choice(["0", "i * m", loaded("i", "m")])
-        end = rng.choice([f"{start} + m", f"{start} + {loaded('i + 1', 'n')}"]) if start != "0" else "5"
-        gathered = f"{rng.choice(list(self.elements))}[at{rng.choice(['', '', ' + 1', ' + i'])}]"
+        start = rng.choice(["0", "i * m", loaded(f"{bounds}[i]", "m")])
+        end = f"{start} + {rng.choice(['m', '5', loaded(f'{bounds}[i + 1]', 'n')])}"
+        gathered = f"{table}[at{rng.choice(['', '', ' + 1', ' + i'])}]"
         when = rng.choice(["", "", "if (at & 1) ", "if (at > 0) "])
-        row = [Statement(f"int at = {loaded('j', rng.choice(['n', 'n * m']))};"), Statement(f"{when}t += {gathered};")]
+        index = loaded(f"{indices}[j]", rng.choice(["n", "n * m"]))
+        row = [Statement(f"int at = {index};"), Statement(f"{when}t += {gathered};")]
         first = Statement(f"uint32_t t = {rng.choice(['0', 's', f'{written}[i]'])};")
         body = [first, Statement(f"for (int j = {start}, end = {end}; j < end; j++)", row)]
         return Statement("for (int i = 0; i < n; i++)", [*body, Statement(f"{written}[i] = t;")])
@@ -93,7 +94,8 @@ class _Writer:
 
 def draw(seed: int) -> Kernel:
     rng = random.Random(f"memory {seed}")
-    names = "abcd"[: rng.randint(1, 4)]
+    is_sparse = seed % 8 == 7
+    names = "abcd"[: 4 if is_sparse else rng.randint(1, 4)]
     same = rng.choice(_ELEMENTS)
     elements = {name: rng.choice((same, same, rng.choice(_ELEMENTS))) for name in names}
     arrays = [rng.choice((0, at)) for at in range(len(names))]
@@ -111,7 +113,6 @@ def draw(seed: int) -> Kernel:
     statements = [Statement(f"uint32_t s = key; {head}")]
     for _ in range(rng.choice((1, 1, 2))):
         statements += [writer.step(["2"])] * (rng.random() < 0.2)
-        is_sparse = seed % 8 == 7
         statements.append(writer.sparse() if is_sparse else writer.loop([], rng.choice((1, 1, 2, 2, 2, 3))))
     statements = [each for each in statements if each.body or "break" not in each.head]
     statements.append(Statement(f"{writer.pointer()}[7] ^= s;"))

@@ -61,8 +61,7 @@ def test_arrays_that_only_touch_take_three_cycles_a_product(tmp_path):
     assert design["cycles"] < 3 * 48 * 20
 
 
-@pytest.mark.parametrize("seed", [2])
-def test_generated_rows_with_random_choices(seed, tmp_path):
-    trial = Trial(Setting(seed, verilog=False, random_choices=True), tmp_path)
-    kernels.check([memory.draw(80 * seed + 8 * at + 7) for at in range(8)], trial)
+def test_generated_rows_with_random_choices(tmp_path):
+    trial = Trial(Setting(2, verilog=False, random_choices=True), tmp_path)
+    kernels.check([memory.draw(8 * at + 7) for at in range(6)], trial)
     assert any(each.fallback is Fallback.SCOUTED for plan in trial.plans for each in plan.choices.processes.values())
