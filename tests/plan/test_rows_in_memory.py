@@ -12,10 +12,10 @@ from headrace.report import load_report
 FILTER = "for (int y = 0; y < m; y++) {{ float s = 0; for ({}) c[{}] = s = 0.9f * s + a[y * n + i]; }}"
 
 
-def fast_pipelines(folder, element, text):
+def fast_pipelines(folder, element, text, dialect="opencl"):
     pointers = [Pointer("a", f"const {element}", 0), Pointer("c", element, 1)]
     calls = [{"n": 30, "m": 21}, {"n": 2, "m": 12}, {"n": 1, "m": 12}, {"n": 0, "m": 12}]
-    trial = Trial(Setting(0, "opencl", False, "Arria10"), folder)
+    trial = Trial(Setting(0, dialect, False, "Arria10"), folder)
     kernels.check([Kernel(0, pointers, calls, [Statement(text)], 8192)], trial)
     loops = (each for _, each in trial.plans[0].processes[0].loops() if isinstance(each, Pipeline))
     return [each for each in loops if not each.loop.hints.is_fallback]
@@ -51,3 +51,9 @@ def test_an_error_that_spreads_to_two_rows_waits_for_no_memory(tmp_path):
       *here -= e; here[1] += e * 7; here[n - 1] += e * 3; here[n] += e * 5; here[n + 1] += e; }"""
     (pipeline,) = fast_pipelines(tmp_path, "uint32_t", text)
     assert pipeline.ii <= 6
+
+
+def test_a_loop_is_not_fused_with_its_own_fallback(tmp_path):
+    text = "#pragma unroll 4\nfor (int i = 0; i < n; i++) c[i] = a[i] + 1;"
+    (pipeline,) = fast_pipelines(tmp_path, "uint32_t", text, "hls")
+    assert not pipeline.loop.hints.fused

@@ -21,6 +21,8 @@ def can_fuse(pair: Region, dependences: Dependences) -> bool:
     between = pair.body[1 : pair.body.index(second)]
     if any(node.op in EFFECT_OPS for node in between) or not all(map(_is_free, (first.hints, second.hints))):
         return False
+    if first.hints.is_fallback != second.hints.is_fallback:  # A call runs only one of them.
+        return False
     after_first = _made_from_results(between)
     if any(not after_first.isdisjoint(node.inputs) for node in walk([second])):
         return False
