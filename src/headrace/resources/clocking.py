@@ -42,8 +42,11 @@ class Clocking:
         return max(self.delays.lut, self.delays.reduction(ways or 1))
 
     def with_block_wires(self, delay: float, wires: int) -> float:
-        """What has a cycle to itself needs no allowance, since the placer then keeps its registers close."""
-        return min(delay + wires * self.delays.block_wire, max(delay, self.operator_budget))
+        return self.with_allowance(delay, wires * self.delays.block_wire)
+
+    def with_allowance(self, delay: float, more: float) -> float:
+        """What has a cycle to itself needs none, since the placer then keeps its registers close."""
+        return min(delay + more, max(delay, self.operator_budget))
 
     def product(self, a_bits: int, b_bits: int) -> float:
         """One that has a cycle to itself needs no allowance for wires: its registers are in its block, or close."""

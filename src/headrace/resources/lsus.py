@@ -51,6 +51,8 @@ def pipelined_timing(node: Node, rivals: int, expects_hit: bool, clocking: Clock
             delay += clocking.delays.shifter(_ranks(node), node.width)
     if node.access.speculative and not expects_hit:  # Its page is looked up in time to stall.
         setup += clocking.delays.handshake
+    elif node.op is Op.LOAD:  # Whether its line is new decides what the unit does next.
+        setup = clocking.with_allowance(setup, clocking.delays.handshake)
     return Timing(latency, clocking.with_block_wires(setup, _UNIT_WIRES), delay)
 
 
