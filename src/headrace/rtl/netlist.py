@@ -313,6 +313,13 @@ def one_hot(choices: Sequence[tuple[Signal, Signal]]) -> Signal:
     return mux(any_of(condition for condition, _ in choices[:half]), one_hot(choices[:half]), one_hot(choices[half:]))
 
 
+def late_one_hot(choices: Sequence[tuple[Signal, Signal]]) -> Signal:
+    """For conditions that come late in the cycle, where synthesis would copy much of a deep tree to speed it up."""
+    if len(choices) <= 4:
+        return one_hot(choices)
+    return _tree(Op.OR, [mux(condition, value, Const(0, value.width)) for condition, value in choices])
+
+
 def _tree(op: Op, leaves: Sequence[Signal]) -> Signal:
     half = len(leaves) // 2
     return binary(op, _tree(op, leaves[:half]), _tree(op, leaves[half:])) if half else leaves[0]

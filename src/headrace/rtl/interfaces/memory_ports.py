@@ -16,7 +16,7 @@ from headrace.rtl.interfaces.port_use import Link, PortUse
 from headrace.rtl.interfaces.processes import Bundle, Processes
 from headrace.rtl.interfaces.shell import Shell, index_bits, place
 from headrace.rtl.interfaces.wishbone import WishboneHost
-from headrace.rtl.netlist import HIGH, Const, Signal, any_of, concat, one_hot
+from headrace.rtl.netlist import HIGH, Const, Signal, any_of, concat, late_one_hot, one_hot
 from headrace.targets.buses import Bus
 
 _MOST_READS_IN_FLIGHT = 512
@@ -96,7 +96,7 @@ def _granted_request(port: Port, links: Sequence[Link], grants: Sequence[Signal]
     return Request(
         read=any_of(grant for grant, link, _ in granted if not link.writes),
         write=any_of(grant for grant, _ in payloads),
-        line=one_hot([(grant, bundle["address"].bits(low, port.address_bits - low)) for grant, _, bundle in granted]),
+        line=late_one_hot([(grant, b["address"].bits(low, port.address_bits - low)) for grant, _, b in granted]),
         payload=one_hot(payloads) if payloads else Const(0, port.data_bits + port.data_bits // 8),
     )
 
