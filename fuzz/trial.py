@@ -90,7 +90,7 @@ class Trial:
         self._build([*_EMULATION[self.setting.dialect].split(), *words])
 
     def build(self, *words: str) -> list[DesignPlan]:
-        """With the flags that the setting asks for. If no design fits its budget, it goes without."""
+        """With the flags that the setting asks for, but for a budget that nothing fits or choices that miss an `ii`."""
         setting = self.setting
         flags = _HARDWARE[setting.dialect].format(setting.device).split()
         flags += [_CLOCK[setting.dialect].format(setting.clock)] if setting.clock else []
@@ -98,9 +98,12 @@ class Trial:
         try:
             self._build([*flags, f"--budget={setting.budget or 'none'}", *words])
         except CompileError as error:
-            if not setting.budget or "budget" not in error.diagnostic.message:
+            if setting.budget and "budget" in error.diagnostic.message:
+                self.setting = replace(setting, budget="")
+            elif setting.random_choices and "asks for II" in error.diagnostic.message:
+                self.setting = replace(setting, random_choices=False)
+            else:
                 raise
-            self.setting = replace(setting, budget="")
             return self.build(*words)
         return self.plans
 
