@@ -1,7 +1,8 @@
 """Finds the best form of one innermost loop. Each move starts from the best that the moves before it found."""
 
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil
@@ -75,13 +76,13 @@ class LoopSearch:
         plain = self._try(nest, LoopRewrites(), trips)
         best = self._improved(nest, plain)
         if best.plan.ii > 1 and may_regroup(loop_of(nest)):
-            with optional("reordering floating-point arithmetic", self.warnings), suppress(Misfit):
+            with self._trying("reordering floating-point arithmetic"):
                 best = self._regrouped(nest, best)
         if best.plan.ii > 1:
-            with optional("letting loads pass stores", self.warnings):
+            with self._trying("letting loads pass stores"):
                 best = self._checked_late(nest, best)
         if best.plan.ii > 1 and seldom_loads(loop_of(nest)):
-            with optional("leaving a pipeline for a load", self.warnings), suppress(Misfit):
+            with self._trying("leaving a pipeline for a load"):
                 fast = self.best(self.nests.detoured(nest)[1], trips)
                 detoured = self._try(nest, replace(fast.pipeline.attempt.rewrites, detour=True), trips)
                 if not fast.as_sequence and self.objective.prefers(detoured.cost, best.cost):
@@ -99,7 +100,7 @@ class LoopSearch:
             ("merge_operators", self.nests.exclusive_operators),
             ("pack_products", self.nests.product_pairs),
         ):
-            with optional("sharing operators", self.warnings), suppress(Misfit):
+            with self._trying("sharing operators"):
                 if chances(best.attempt.nest):
                     fewer = self._try(nest, replace(best.attempt.rewrites, **{name: True}), best.trips)
                     best = self.objective.best([best, fewer]) if fewer.plan.ii <= best.plan.ii else best
@@ -113,7 +114,7 @@ class LoopSearch:
         )
         if not kinds or has_partner or any(SMALL_ADDERS[name] not in timing.operators for name in kinds):
             return best
-        with optional("choosing smaller adders", self.warnings):
+        with self._trying("choosing smaller adders"):
             small = self._try(nest, replace(best.attempt.rewrites, small_adders=True), best.trips)
             return self.objective.best([best, small]) if small.plan.ii == best.plan.ii else best
         return best
@@ -121,7 +122,7 @@ class LoopSearch:
     def _improved(self, nest: Region, plain: Trial) -> Trial:
         start = plain
         for move in MOVES:
-            with optional("rewriting a loop for a lower II", self.warnings):
+            with self._trying("rewriting a loop for a lower II"):
                 trials = [self._try(nest, each, plain.trips) for each in move(start.attempt, self.pricing)]
                 if move is write_ports:
                     trials = [each for each in trials if self._pays_for_all(each, start)]
@@ -161,6 +162,12 @@ class LoopSearch:
         exports = exports_of(nest)
         plan = plan_sequence(loop, loop.body, exports, self.pricing.timing, self.nests.dependences(nest))
         return self.pricing.sequence(plan, best.trips)
+
+    @contextmanager
+    def _trying(self, what: str) -> Iterator[None]:
+        """A rewrite that its check refuses is only one that does not help."""
+        with optional(what, self.warnings), suppress(Misfit):
+            yield
 
     def _try(self, nest: Region, rewrites: LoopRewrites, trips: Guess) -> Trial:
         nest = self.nests.with_rewrites(nest, rewrites)

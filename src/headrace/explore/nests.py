@@ -319,7 +319,7 @@ class Nests:
             count = len(groups)
             for load in (node for node in loop.body if node.op is Op.LOAD and node.access.site == site):
                 group = None if any(load in each for each in groups) else forwarding_group(loop, load, dependences)
-                if group and any(node.op is Op.STORE for node in group):
+                if group:
                     groups.append(group)
             _require(len(groups) > count, loop, f"cannot pass stores on to '{site}'")
         return groups

@@ -17,17 +17,16 @@ _MOST_ACCESSES = 8
 def forwarding_group(loop: Loop, load: Node, dependences: Dependences) -> list[Node] | None:
     """The accesses to treat together if a load is to be forwarded to, or None if it cannot be."""
     accesses = [node for node in loop.body if node.op in MEMORY_OPS and node.access.space is load.access.space]
-    if _may_be_overwritten(load, loop):
+    stores = [node for node in accesses if node.op is Op.STORE]
+    if not stores or _may_be_overwritten(load, loop):
         return None
     if not is_off_chip(load):
         return accesses if len(accesses) <= _MOST_ACCESSES and not has_effect(load) else None
-    group = [
-        node for node in accesses if node is load or (node.op is Op.STORE and not dependences.never_meet(node, load))
-    ]
+    group = [node for node in accesses if node is load or (node in stores and not dependences.never_meet(node, load))]
     # Equal addresses must be the only way to overlap, and no one else may have written since.
     is_plain = all(extent(load) == extent(node) <= node.access.align and len(node.args) < 3 for node in group)
     is_private = not any(node.access.volatile for node in group) and all(node.op is not Op.FENCE for node in loop.body)
-    return group if is_plain and is_private and len(group) <= _MOST_ACCESSES and not loop.hints.calls else None
+    return group if is_plain and is_private and 1 < len(group) <= _MOST_ACCESSES and not loop.hints.calls else None
 
 
 def _may_be_overwritten(load: Node, loop: Loop) -> bool:
