@@ -89,6 +89,7 @@ CASES = {
         "with a window on 'a' and 2 of its rows",
     ),
     "far clamp": ("uint32_t", f"{EACH} c[i] = a[i + 1 < m ? i + 1 : m] + a[i];", "with a window on 'a'"),
+    "halt": ("uint32_t", f"if (m < 0) for (;;) {{}} {EACH} c[i] = a[i] + 1;", "iterations at a time"),
 }
 
 

@@ -157,7 +157,7 @@ class Widening:
         space, root = self.space, self.root
         if root is not self.loop and any(array_of(first) == array_of(second) for first, second in unsure):
             raise Refusal("two parts of one array may overlap")
-        is_free = all(map(self._is_promised, space.within(self.loop.body[0], root)))
+        is_free = all(map(self._is_promised, (*space.within(self.loop, root), self.loop)))
         everything = [node for node in accesses_in([root]) if is_off_chip(node)]
         others = [pair for pair in conflicts(everything) if array_of(pair[0]) != array_of(pair[1]) and not is_free]
         pairs = list(dict.fromkeys([*unsure, *others]))
