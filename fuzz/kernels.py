@@ -84,14 +84,10 @@ class Kernel:
         )
 
 
-def kernel_generator(
-    draw: Callable[[int], Kernel], flags: Callable[[Setting], Sequence[str]] = lambda _: (), **fields: Any
-) -> Generator[Kernel]:
-    """`flags` gives the compiler more, and `fields` are those of Generator."""
-    fields = {"dialects": ("hls", "hls", "opencl", "opencl", "sycl"), "simulated_batch": 2, **fields}
-    return Generator(
-        lambda seed, _: draw(seed), lambda kernels, trial: check(kernels, trial, flags(trial.setting)), shrink, **fields
-    )
+def kernel_generator(draw: Callable[[int], Kernel], **fields: Any) -> Generator[Kernel]:
+    """`fields` are those of Generator."""
+    usual = {"check": check, "dialects": ("hls", "hls", "opencl", "opencl", "sycl"), "simulated_batch": 2}
+    return Generator(lambda seed, _: draw(seed), shrink=shrink, **(usual | fields))
 
 
 def check(kernels: Sequence[Kernel], trial: Trial, flags: Sequence[str] = ()) -> None:

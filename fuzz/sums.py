@@ -4,10 +4,12 @@ Every float is a small whole number, so each sum is exact in any order, and the 
 """
 
 import random
+from collections.abc import Sequence
 
-from fuzz.kernels import Kernel, Pointer, kernel_generator
+from fuzz.kernels import Kernel, Pointer, check, kernel_generator
 from fuzz.statements import Statement
-from fuzz.trial import Setting
+from fuzz.trial import LeftOut, Trial
+from headrace.diagnostics import CompileError
 
 _FLAGS = {
     "hls": (["-ffp-reassociate"], ["--fpc"], ["-ffp-reassociate", "--fpc"]),
@@ -57,8 +59,14 @@ def draw(seed: int) -> Kernel:
     return Kernel(seed, [*pointers, Pointer("o", "uint32_t", 2, restrict)], calls, statements, 1024, helper)
 
 
-def _flags(setting: Setting) -> list[str]:
-    return random.Random(setting.seed).choice(_FLAGS[setting.dialect])
+def _check(drawn: Sequence[Kernel], trial: Trial) -> None:
+    try:
+        check(drawn, trial, random.Random(trial.setting.seed).choice(_FLAGS[trial.setting.dialect]))
+    except CompileError as error:
+        # A sum in written order can be slower than its `ii` at any clock. The others of its batch then run alone.
+        if len(drawn) == 1 and "asks for II" in error.diagnostic.message:
+            raise LeftOut from None
+        raise
 
 
-SUMS = kernel_generator(draw, _flags)
+SUMS = kernel_generator(draw, check=_check)

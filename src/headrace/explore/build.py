@@ -198,6 +198,8 @@ class _ProcessBuilder:
             return
         if any(name.startswith(f"{loop.hints.id}/") for name in self.choices.unroll):
             return  # As written it is an outer loop, whose request is only declined.
+        innermost = [each for each in (loop.location, *loop.hints.merged) if each not in loop.hints.flattened]
+        place = innermost[0] if len(innermost) == 1 else loop.location  # A merged nest has the request of that one.
         message = f"this loop asks for II {loop.asked.ii}, but the least that fits is {plan.ii}: {plan.limit.summary}"
         advice = f"ask for II {plan.ii}, or {plan.limit.advice}"
         steps = tuple(note(step.location, step.what) for step, _ in islice(groupby(plan.limit.steps), 12))
@@ -207,12 +209,12 @@ class _ProcessBuilder:
         # Nor is it if its `safelen` was tuned to the latencies of their operators.
         is_tuned = any(each.safelen for each in loop.asked.ivdep)
         if not accumulates and not (operators and is_tuned):
-            raise CompileError(loop.location, message, advice, steps)
+            raise CompileError(place, message, advice, steps)
         if not accumulates:
             advice = "these operators take longer than the `safelen` allows for: raise it, or ask for a slower clock"
         elif self.operators.block and ADD not in operators:
             advice = "-ffp-contract=fast lets a DSP block's accumulator take the sum, and flushes subnormal floats"
-        self.remarks.append(Diagnostic("warning", loop.location, message, advice, steps))
+        self.remarks.append(Diagnostic("warning", place, message, advice, steps))
 
 
 def _check_shapes(shapes: LoopShapes, nests: Nests) -> None:
