@@ -34,11 +34,11 @@ def write_lanes(arrays: Arrays, arriving: Fill, stores: Sequence[Store]) -> Sign
     part_bits = max((each.value.width for each in stores), default=line_bits)
     parts, low = line_bits // part_bits, part_bits.bit_length() - 4
 
-    def part_of(site: StoreSite) -> Signal:
-        return site.offset.bits(low, parts.bit_length() - 1) if parts > 1 else LOW
+    def part_of(offset: Signal) -> Signal:
+        return offset.bits(low, parts.bit_length() - 1) if parts > 1 else LOW
 
     chosen = any_of(each.chosen for each in stores)
-    stored_part = one_hot([(each.chosen, part_of(each.site)) for each in stores] or [(LOW, LOW)])
+    stored_part = one_hot([(each.chosen, part_of(each.site.offset)) for each in stores] or [(LOW, LOW)])
     behind = _registered(arrays, "arrived", arriving, HIGH) if parts > 1 else arriving
     may_defer = ~behind.valid if parts > 1 else LOW
     defers = module.wire(f"{arrays.name}_fill_defers", 1)
@@ -47,7 +47,10 @@ def write_lanes(arrays: Arrays, arriving: Fill, stores: Sequence[Store]) -> Sign
     fill = _registered(arrays, "fill", behind, ~defers)
     defers.drive(fill.valid & ~is_late & may_defer & chosen)
     for site in dict.fromkeys(each.site for each in stores):
-        site.has_port.drive(~fill.valid | mux(is_late, ~part_of(site).equals(left_part), may_defer))
+        # Compared a cycle ahead, since the stall of a whole pipeline waits for it.
+        if_steps, if_stays = (~part_of(each).equals(stored_part) for each in (site.next_offset, site.offset))
+        is_clear = module.register(f"{site.name}_is_clear", 1).write(mux(site.steps, if_steps, if_stays))
+        site.has_port.drive(~fill.valid | mux(is_late, is_clear, may_defer))
     arrays.is_filled.drive(fill.valid & ~defers)
     arrays.filled.drive(fill.place)
 
