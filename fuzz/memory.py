@@ -16,8 +16,8 @@ _ARRAY_BYTES = 4096
 
 
 class _Writer:
-    def __init__(self, rng: random.Random, elements: dict[str, str]) -> None:
-        self.rng, self.elements = rng, elements
+    def __init__(self, rng: random.Random, elements: dict[str, str], marks: bool) -> None:
+        self.rng, self.elements, self.marks = rng, elements, marks
 
     def pointer(self) -> str:
         return self.rng.choice(list(self.elements))
@@ -58,6 +58,13 @@ class _Writer:
             return Statement(f"if (({self.load(counters)} & 15) == 3) break;")
         return Statement(rng.choice(kinds)())
 
+    def mark(self, counters: list[str], others: list[Statement]) -> Statement:
+        """As a search of a graph has: a store that its word's old value must allow, and what comes with it."""
+        word = f"{self.pointer()}[{self.load(counters, False)} & {self.rng.choice((7, 63))}]"
+        count = Statement(f"{self.pointer()}[({self.load(counters)} + s++) & 15]++;")
+        body = [Statement(f"{word} = ({self.value(counters)}) | 1;"), count, *others]
+        return Statement(f"if (({word} & {self.rng.choice((1, 3))}) == 0)", body)
+
     def loop(self, counters: list[str], depth: int) -> Statement:
         rng, counter = self.rng, "ijk"[len(counters)]
         loaded = f"(int)({self.pointer()}[{counters[-1] if counters else 5}] & 7)"
@@ -68,6 +75,7 @@ class _Writer:
         counters = [*counters, counter]
         if depth == 1:
             body = [self.step(counters) for _ in range(rng.choice((1, 1, 2, 3)))]
+            body = [self.mark(counters, body[1:])] if self.marks else body
             return Statement(f"#pragma unroll {rng.choice((2, 4))}\n" * (rng.random() < 0.1) + head, body)
         body = [self.loop(counters, depth - 1) for _ in range(rng.choice((1, 1, 1, 2)))]
         before, after = ([self.step(counters)] * (rng.random() < 0.3) for _ in range(2))
@@ -108,7 +116,7 @@ def draw(seed: int) -> Kernel:
         offsets = dict(zip(names, rng.sample([spread * at + rng.randrange(3) for at in range(4)], 4), strict=False))
         bounds = {name: rng.choice((0, 1, 4, 7, 8, rng.randint(2, _LARGEST_BOUND), _LARGEST_BOUND)) for name in "nm"}
         calls.append({f"at_{name}": offset for name, offset in offsets.items()} | bounds | {"key": rng.getrandbits(31)})
-    writer = _Writer(rng, elements)
+    writer = _Writer(rng, elements, marks=seed % 8 == 3)
     head = " ".join(f"GLOBAL {elements[name]} *{name} = {name}0 + at_{name};" for name in names)
     statements = [Statement(f"uint32_t s = key; {head}")]
     for _ in range(rng.choice((1, 1, 2))):

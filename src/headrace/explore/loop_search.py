@@ -10,6 +10,7 @@ from math import ceil
 from msgspec.structs import replace
 
 from headrace.analysis.induction import exact_trips
+from headrace.analysis.seldom import seldom_accesses
 from headrace.diagnostics import Diagnostic
 from headrace.explore.moves.loops import MOVES, Attempt, fewer_stores, write_ports
 from headrace.explore.nests import Nests, loop_of
@@ -19,7 +20,6 @@ from headrace.faults import optional
 from headrace.ir.accesses import is_off_chip, memory_accesses
 from headrace.ir.operands import SMALL_ADDERS
 from headrace.ir.region import Region, exports_of
-from headrace.passes.loops.detour import seldom_loads
 from headrace.passes.loops.regroup import may_regroup
 from headrace.passes.loops.small_adders import unhurried_sums
 from headrace.passes.memory.late_checks import assume_apart
@@ -45,7 +45,10 @@ class Trial:
     @cached_property
     def cost(self) -> Cost:
         is_restarted = len(self.attempt.nest.loops()) > 1
-        return self.pricing.pipeline(self.plan, self.trips) + Cost(Guess.known(_RESTART_CYCLES * is_restarted))
+        cost = self.pricing.pipeline(self.plan, self.trips) + Cost(Guess.known(_RESTART_CYCLES * is_restarted))
+        if self.attempt.rewrites.detour:
+            cost += self.pricing.detours(loop_of(self.attempt.nest), self.plan, self.trips)
+        return cost
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,8 @@ class LoopSearch:
         if best.plan.ii > 1:
             with self._trying("letting loads pass stores"):
                 best = self._checked_late(nest, best)
-        if best.plan.ii > 1 and seldom_loads(loop_of(nest)):
-            with self._trying("leaving a pipeline for a load"):
+        if best.plan.ii > 1 and seldom_accesses(loop_of(nest)):
+            with self._trying("leaving a pipeline for an access"):
                 fast = self.best(self.nests.detoured(nest)[1], trips)
                 detoured = self._try(nest, replace(fast.pipeline.attempt.rewrites, detour=True), trips)
                 if not fast.as_sequence and self.objective.prefers(detoured.cost, best.cost):

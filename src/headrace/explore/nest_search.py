@@ -15,7 +15,7 @@ from headrace.explore.moves.nests import (
 )
 from headrace.explore.nests import loop_of, nest_of
 from headrace.explore.objective import Cost, Guess
-from headrace.explore.pricing import is_counted, longest_wait, trips_of
+from headrace.explore.pricing import SELDOM, is_counted, longest_wait, trips_of
 from headrace.explore.styles import why_never_pipelined
 from headrace.faults import optional
 from headrace.ir.identity import LoopId
@@ -34,8 +34,8 @@ from headrace.schedule.sequence import plan_sequence
 _INNER_SEQUENCE = "a loop inside it runs one iteration at a time"
 _LEAST_GAIN = 0.02
 """A rewrite that cannot save this share of the cycles is not tried."""
-_SELDOM, _SELDOM_STEPS = 1 / 8, Guess.known(2)
-"""The share of its runs that an inner loop under a test of data is taken to have, and the length of such a search."""
+_SELDOM_STEPS = Guess.known(2)
+"""The length of a search that is seldom entered."""
 
 
 class NestSearch:
@@ -150,10 +150,10 @@ class NestSearch:
         run = self.pricing.pipeline(inner.pipeline.plan, steps)
         around = self._apart(loop, Guess.known(1), [])
         if isinstance(merge, Merge):
-            old = self.pricing.pipeline(merge.best.pipeline.plan, trips * (steps * _SELDOM + (1 - _SELDOM)))
+            old = self.pricing.pipeline(merge.best.pipeline.plan, trips * (steps * SELDOM + (1 - SELDOM)))
         else:
-            old = replace(around + run, cycles=trips * (around.cycles + run.cycles * _SELDOM))
-        detours = trips * (around.cycles + run.cycles + best.pipeline.plan.latency) * _SELDOM
+            old = replace(around + run, cycles=trips * (around.cycles + run.cycles * SELDOM))
+        detours = trips * (around.cycles + run.cycles + best.pipeline.plan.latency) * SELDOM
         if best.as_sequence or not self.objective.prefers(best.cost + replace(around + run, cycles=detours), old):
             return False
         self.nests.commit(done)

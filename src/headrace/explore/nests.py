@@ -9,6 +9,7 @@ from headrace.analysis.exclusive import Case, is_wide_shift
 from headrace.analysis.lanes import Spacing, find_spacing
 from headrace.analysis.ranges import Ranges
 from headrace.analysis.recurrences import recurrences
+from headrace.analysis.seldom import seldom_accesses
 from headrace.analysis.stages import find_halves, find_stages, pollable_read, used_outside
 from headrace.explore.styles import calls_may_overlap, why_never_pipelined
 from headrace.ir.accesses import memory_accesses
@@ -22,7 +23,7 @@ from headrace.passes.logic.narrow import narrow
 from headrace.passes.logic.packed_products import Pair, pack_products, product_pairs
 from headrace.passes.loops.accumulate import accumulate
 from headrace.passes.loops.claims import claimed_word, take_claims
-from headrace.passes.loops.detour import detour_for_loads, seldom_loads, take_detours
+from headrace.passes.loops.detour import detour_for, take_detours
 from headrace.passes.loops.fission import split_nest
 from headrace.passes.loops.flatten import flatten
 from headrace.passes.loops.fuse import can_fuse, fuse
@@ -249,10 +250,11 @@ class Nests:
         return product_pairs(loop, set().union(*recurrences(loop)), delays.dsp_long_bits, delays.dsp_bits)
 
     def detoured(self, nest: Region) -> tuple[Region, Region]:
-        """The loop that restarts an innermost one after each of its seldom loads, and the loop without them."""
-        _require(bool(seldom_loads(loop_of(nest))), loop_of(nest), "has no load that it seldom needs")
-        whole = self.tidy(detour_for_loads(nest))
-        _require(len(whole.loops()) == 2, loop_of(nest), "cannot leave its pipeline for a load")
+        """The loop that restarts an innermost one after its seldom accesses, and the loop without them."""
+        if not (seldom := seldom_accesses(loop_of(nest))):
+            raise _misfit(loop_of(nest), "has no access that it seldom needs")
+        whole = self.tidy(detour_for(nest, seldom))
+        _require(len(whole.loops()) == 2, loop_of(nest), "cannot leave its pipeline for an access")
         self.ranges.include(whole.body)
         return whole, nest_of(whole.loops()[1], loop_of(whole).body)
 

@@ -27,6 +27,8 @@ _LIKELY_COLLISION = 0.5
 """Cycles for each iteration, where a RAM's addresses come from data."""
 _INTERLOCK = Area(luts=16)
 """The plan's own estimate leaves these out."""
+SELDOM = 1 / 8
+"""The share of its iterations in which a loop is taken to leave its pipeline, where data decides that."""
 _WRONG_GUESSES = 1.75
 """A loop that is checked late loses about twice the wait that it was to save, whenever its pointers do meet."""
 _UNCOUPLED_PIPES = 0.5
@@ -113,6 +115,13 @@ class Pricing:
         period = plan.schedule.longest_path + self.timing.delays.register
         iteration = sum(inner, Cost(Guess.known(own), period, loop_area(plan, self.timing)))
         return Cost(iteration.cycles * trips, iteration.period_ns, iteration.area, iteration.unmet)
+
+    def detours(self, restart: Loop, plan: Pipeline, trips: Guess) -> Cost:
+        """Of a loop that leaves its pipeline for accesses. A bound is loaded again only where pointers do overlap."""
+        loads = [node for node in restart.body if node.op is Op.LOAD]
+        if any(each.access.seldom for each in loads):
+            return Cost(Guess.known(0))
+        return Cost(trips * (SELDOM * (plan.latency + STORE_UNIT_CYCLES + len(loads) * longest_wait(restart))))
 
     def helper(self, helper: RunAhead) -> Cost:
         """It works while the nest does, so it adds only area."""

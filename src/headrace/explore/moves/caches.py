@@ -9,6 +9,7 @@ from headrace.analysis.dependence import RECENT, Dependences, probably_apart
 from headrace.analysis.induction import exact_trips
 from headrace.analysis.ranges import ranges_of
 from headrace.analysis.recurrences import recurrences
+from headrace.analysis.seldom import is_mark, seldom_accesses
 from headrace.analysis.traffic import Walk, walks
 from headrace.ir.accesses import extent, is_off_chip, line_bytes
 from headrace.ir.nodes import Loop, Node, Op, power_of_two, walk
@@ -146,12 +147,11 @@ class _Traffic:
         return load_latency(loads[0].access.port) / distance if distance and not all(n.certain for n in found) else 0
 
     def _scatters_often(self, access: Node) -> bool:
-        """A store that its word's old value must allow, as where a search marks a node, soon becomes rare."""
         own = self.walks[access]
-        if access.op is not Op.STORE or not own.is_scattered:
+        if access.op is not Op.STORE or not own.is_scattered or is_mark(access, own.loops[-1]):
             return False
-        deciding = backward_slice(filter(None, [access.guard]), defined_in(own.loops[-1]))
-        return not any(node.op is Op.LOAD and node.args[0] is access.args[0] for node in deciding)
+        seldom = None if inner_loops(own.loops[-1]) else seldom_accesses(own.loops[-1])
+        return not seldom or access not in seldom.accesses
 
     def _is_needed(self, group: CacheGroup) -> bool:
         own = [self.walks[node] for node in group.accesses if self.walks[node].loops]

@@ -1,13 +1,13 @@
-"""Pipelines an outer loop past an inner one that it seldom enters.
+"""Pipelines an outer loop past an inner one that it seldom enters, or a loop past accesses that it seldom makes.
 
 The fast loop is the outer one as it runs when the inner one is skipped. An iteration that does enter it ends the fast
 loop, and is finished alone; then the fast loop starts again.
 """
 
 from dataclasses import replace
-from itertools import dropwhile, takewhile
 
-from headrace.ir.nodes import EFFECT_OPS, Loop, LoopHints, Node, Op
+from headrace.analysis.seldom import Seldom
+from headrace.ir.nodes import Loop, LoopHints, Node, Op
 from headrace.ir.region import Region, around_inner_loop, backward_slice, inner_loops, results_of
 from headrace.passes.rewrite import Rewriter, noted
 
@@ -20,45 +20,43 @@ def take_detours(nest: Region) -> Region:
     return _Detourer(nest, "the loop at {}, which it is expected to enter seldom").rewrite(nest)
 
 
-def seldom_loads(loop: Loop) -> list[Node]:
-    """The first such loads of an innermost loop that have no other effect between them, and are all known by then."""
-    effects = [node for node in loop.body if node.op in EFFECT_OPS]
-    found = list(takewhile(_is_seldom, dropwhile(lambda node: not _is_seldom(node), effects)))
-    needed = backward_slice([each for load in found for each in load.inputs], set(loop.body))
-    return found if needed.isdisjoint(found) else found[:1]
-
-
-def _is_seldom(node: Node) -> bool:
-    return node.op is Op.LOAD and node.access.seldom and node.guard is not None
-
-
-def detour_for_loads(nest: Region) -> Region:
-    """An innermost loop leaves its pipeline for its seldom loads."""
-    wrapped = _Wrapper(nest.loops()[0]).rewrite(nest)
-    return _Detourer(wrapped, "the load at {}, which it is expected to need seldom").rewrite(wrapped)
+def detour_for(nest: Region, seldom: Seldom) -> Region:
+    """An innermost loop leaves its pipeline for some of its accesses."""
+    wrapped = _Wrapper(nest.loops()[0], seldom).rewrite(nest)
+    what = "load" if len(seldom.accesses) == 1 and seldom.accesses[0].width else "accesses"
+    return _Detourer(wrapped, f"the {what} at {{}}, which it is expected to need seldom").rewrite(wrapped)
 
 
 class _Wrapper(Rewriter):
-    """Puts the seldom loads in a loop of one iteration."""
+    """Puts the seldom accesses in a loop of one iteration."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, seldom: Seldom) -> None:
         super().__init__()
-        self.loop, self.loads = loop, seldom_loads(loop)
+        self.loop, self.accesses, self.guards = loop, seldom.accesses, seldom.guards
+        self._is_inside = False
 
     def copy_effect(self, node: Node, guard: Node) -> Node | None:
-        b = self.b
-        if node not in self.loads:
+        if self._is_inside or node not in self.accesses:
             return super().copy_effect(node, guard)
-        if node is self.loads[0]:
-            later = self.loop.body[self.loop.body.index(node) :]
-            needed = backward_slice([each for load in self.loads for each in load.inputs], set(later))
-            self.copy_all(each for each in later if each in needed)
-            b.location = node.location
-            b.open_loop(LoopHints(), b.any_of(map(self.guard_of, self.loads)))
-            words = [Rewriter.copy_effect(self, each, self.guard_of(each)) or b.false for each in self.loads]
-            once = b.close_loop(b.false)
-            self.bind(self.loads, [b.result(once, each) for each in words])
-        return self.new[node]
+        if node is self.accesses[0]:
+            self._wrap(self.loop.body[self.loop.body.index(node) :])
+        return self.new.get(node)
+
+    def _wrap(self, later: list[Node]) -> None:
+        """Only the loaded words leave it. What is made of them is worked out again, since it may also be skipped."""
+        b, loads = self.b, [each for each in self.accesses if each.width]
+        needed, inside = backward_slice(self.accesses, set(later)), set(self.accesses)
+        for each in later:
+            if each in needed and not inside.isdisjoint(each.inputs):
+                inside.add(each)
+        self.copy_all(each for each in later if each in needed and each not in inside)
+        b.location = later[0].location
+        b.open_loop(LoopHints(), b.any_of(self.values(self.guards)))
+        self._is_inside = True
+        self.copy_all(each for each in later if each in inside)
+        self._is_inside = False
+        once = b.close_loop(b.false)
+        self.bind(loads, [b.result(once, each) for each in self.values(loads)])
 
 
 class _Detourer(Rewriter):
