@@ -75,7 +75,7 @@ def check_block(block: Block, shrinks: bool = True) -> Outcome:
             seed: _attempt(generator, [each], setting) if seeds[1:] else (trial, failure)
             for seed, each in programs.items()
         }
-        if not any(isinstance(own, Failure) for _, own in alone.values()):
+        if all(own is None for _, own in alone.values()):
             outcome.findings.append(_finding(list(seeds), trial, failure))
             continue
         for seed, (trial, failure) in alone.items():
