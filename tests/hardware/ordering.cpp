@@ -85,6 +85,22 @@ component int after_pokes(Slow &p, int n) {
   return total;
 }
 
+// Half a word cannot be forwarded, so each load waits until the busy port has taken the store before it.
+component void pass_on_halves(Slow &p, int n) {
+  for (int i = 0; i < (n & 63); i++) {
+    const int word = p[i];
+    ((short *)&p[i + 1])[0] = word * (n - 59) + 1;
+#pragma unroll
+    for (int k = 2; k < 14; k++) p[k * 64 + i] = word;
+  }
+}
+
+// A call returns only once the port has taken its stores.
+component void spread(Slow &p, int value) {
+#pragma unroll
+  for (int k = 0; k < 16; k++) p[k * 8] = value;
+}
+
 component void step(const int *__restrict from, int *__restrict to) { *to = *from + 1; }
 
 int main() {
@@ -132,6 +148,15 @@ int main() {
 
   Slow slow(words, sizeof words);
   failures += CHECK(after_pokes(slow, 40) == 40 * 39 / 2);
+
+  alignas(64) int more[1024] = {};
+  Slow large(more, sizeof more);
+  pass_on_halves(large, 60);
+  failures += CHECK(more[60] == 60);
+  for (int value = 1; value < 5; value++) {
+    spread(large, value);
+    for (int k = 0; k < 16; k++) failures += CHECK(more[k * 8] == value);
+  }
 
   // restrict holds within each of these calls, but not between them.
   int pair[2] = {};

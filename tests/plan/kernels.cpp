@@ -192,6 +192,11 @@ component void many_words(In &in, Out &out, int n) {
     for (int k = 0; k < 200; k++) out.write(in.read());
 }
 
+component void around_a_load(Far<int, 1> &z, In &in, Out &out, int n) {
+  for (int i = 0; i < n; i++)
+    if (z[in.read()] & 1) out.write(in.read());
+}
+
 component void spaced(In &in, Out &out, int n) {
 #pragma ii 3
   for (int i = 0; i < n; i++) out.write(in.read());

@@ -155,6 +155,12 @@ def test_ivdep_does_not_cover_the_code_around_a_merged_loop(plan):
     assert (len(nest.loop.hints.merged), nest.loop.asked.ivdep) == (1, ())
 
 
+def test_the_first_word_on_a_pipe_waits_for_the_last_of_the_iteration_before(plan):
+    loop = pipeline(plan("around_a_load"))
+    first, last = (node for node in loop.nodes if node.op is Op.READ)
+    assert (last, first, 1) in [(each.earlier, each.later, each.distance) for each in loop.hazards]
+
+
 def test_many_words_on_one_pipe_need_few_interlocks(plan):
     _, loop = plan("many_words").processes[0].loops()[-1]
     assert loop.schedule.length == 400
