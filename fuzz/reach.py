@@ -32,7 +32,7 @@ def everything() -> set[str]:
             found |= {f"{kind.__name__}.{member.name}" for member in kind}
         found |= {kind.__name__} if _is_rewrite(kind) else set()
         found |= {f"{kind.__name__}.{name}" for name, default in _defaults(kind).items() if default is not _REQUIRED}
-    return found
+    return found - {"LimitKind.SEQUENTIAL"}  # Only a report has that.
 
 
 def reached(plan: DesignPlan) -> set[str]:

@@ -7,7 +7,7 @@ In a ring the last party hands slots back to the first. What varies is how each 
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MOST_ITEMS, WIDEST_SLOT, MOST_PARTIES = 24, 20, 4
 BOARD_WORDS = MOST_ITEMS * WIDEST_SLOT
@@ -78,7 +78,14 @@ class _Generator:
         if self.ring:
             depths[self.pipe(self.count - 1)] = self.ring
         element = choose(["unsigned", "unsigned", "unsigned short", "unsigned char"])
-        return System(self.seed, element, self.random.randint(9, MOST_ITEMS), self.width, parties, depths, filled_late)
+        items, (first, *others, last) = self.random.randint(9, MOST_ITEMS), parties
+        if self.chance(0.15) and not any(each.is_host or each.is_ndrange for each in (first, last)):
+            pipes = {role: f"{role}{self.seed}" for role in ("early", "late")}
+            first, last = (
+                replace(n, code=n.code + text.format(**pipes)) for n, text in zip((first, last), _TWO_WAYS, strict=True)
+            )
+            parties, depths = (first, *others, last), depths | dict.fromkeys(pipes.values(), 0)
+        return System(self.seed, element, items, self.width, parties, depths, filled_late)
 
     def pipe(self, writer: int) -> str:
         return f"pipe{self.seed}_{writer % self.count}"
@@ -200,3 +207,8 @@ for (int i = 0; i < 32; i++) sum = sum * 7 + trace.count[i];
 """
 _SEARCH = f"""for (int i = x % 8; table[table[i]] != table[table[{TABLE_WORDS // 2 - 1}]]; i++) sum += i;
 """
+# One pipe must be deepened to hold its words while those of the other are worked out.
+_TWO_WAYS = (
+    "for (int i = 0; i < n; i++) {{ SEND({early}, (unsigned)i); SEND({late}, (x + i) * 77777u / (i + 3u)); }}\n",
+    "for (int i = 0; i < n; i++) {{ unsigned tag = RECEIVE({early}); sum = sum * 3 + (tag ^ RECEIVE({late})); }}\n",
+)

@@ -22,6 +22,8 @@ LOOPS = (
     "uint {i} = 0; {i} < in[group] % 3; {i}++",
 )
 
+_IN_LUTS = ' __attribute__((memory("MLAB")))'
+
 
 @dataclass
 class Kernel:
@@ -91,7 +93,7 @@ def random_kernel(seed):
     restrict = rng.choice(["restrict ", ""])
     lines += [
         f"__kernel void k{seed}(__global const uint *{restrict}in, __global uint *{restrict}out, uint n) {{",
-        "__local uint a[16], b[16];",
+        f"__local uint a[16], b[16]{_IN_LUTS * (seed % 5 == 0)};",
         "const uint size = get_local_size(0) * get_local_size(1);",
         "const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);",
         "const uint group = get_group_id(1) * get_num_groups(0) + get_group_id(0), id = group * size + item;",
