@@ -72,7 +72,7 @@ def test_requests_give_the_sizes(tmp_path, flags, sizes):
     assert {name: each["cache_bytes"] for name, each in paths(kernel).items() if each["cache_bytes"]} == sizes
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [2, 3])
 def test_generated_loops_with_tiny_caches(seed, tmp_path):
     drawn = [memory.draw(10 * seed + at) for at in range(2)]
     trial = Trial(Setting(seed, random_choices=True), tmp_path)
