@@ -178,6 +178,12 @@ class Nests:
         _require(not inner_loops(source), source, "is not innermost")
         if chosen.detour:
             return self._with_detour(nest, chosen)
+
+        def tidy(rewritten: Region) -> Region:
+            tidied = self.tidy(rewritten)
+            _require(bool(tidied.loops()), source, "never repeats")
+            return tidied
+
         if chosen.check_late:
             marked = assume_apart(nest, self.dependences(nest))
             if marked is None:
@@ -187,44 +193,44 @@ class Nests:
             regrouped = regroup(nest, self.dependences(nest))
             if regrouped is None:
                 raise _misfit(source, "has no recurrence that -fp-model=fast lets it reorder")
-            nest = self.tidy(regrouped)
+            nest = tidy(regrouped)
         if chosen.merge_stores:
             groups = exclusive_stores(loop_of(nest))
             _require(bool(groups), source, "has no stores to merge")
-            nest = self.tidy(merge_stores(nest, groups))
+            nest = tidy(merge_stores(nest, groups))
         if chosen.partial_sums > 1:
             steps = reductions(nest, loop_of(nest))
             _require(bool(steps), source, "has no sum that may be regrouped")
-            nest = self.tidy(rotate_partial_sums(nest, steps, chosen.partial_sums))
+            nest = tidy(rotate_partial_sums(nest, steps, chosen.partial_sums))
         if chosen.look_ahead:
             tests = list(late_tests(loop_of(nest)).items())
             _require(chosen.look_ahead <= len(tests), source, "has no such test on a recurrence")
-            nest = self.tidy(look_ahead(nest, *tests[chosen.look_ahead - 1]))
+            nest = tidy(look_ahead(nest, *tests[chosen.look_ahead - 1]))
         if chosen.speculate:
             may_overrun = source.repeat.op is not Op.CONST and source.asked.speculated_iterations != 0
             _require(may_overrun, source, "cannot start iterations early")
-            nest = self.tidy(speculate(nest))
+            nest = tidy(speculate(nest))
         if chosen.two_write_ports:
             rams = {each.name: each for each in memory_accesses(nest.body) if may_have_two_write_ports(each)}
             for name in chosen.two_write_ports:
                 _require(name in rams, source, f"has no RAM '{name}' that could have two write ports")
             nest = double_write_ports(nest, [rams[name] for name in chosen.two_write_ports])
         if chosen.forward_to:
-            nest = self.tidy(forward_stores(nest, self._forwarding_groups(nest, chosen), chosen.forward_iterations))
+            nest = tidy(forward_stores(nest, self._forwarding_groups(nest, chosen), chosen.forward_iterations))
         if chosen.check_late:
-            nest = self.tidy(check_late(nest, self.dependences(nest)))
+            nest = tidy(check_late(nest, self.dependences(nest)))
         if chosen.merge_operators:
             exclusive = self.exclusive_operators(nest)
             _require(bool(exclusive), source, "has no operators that exclude each other")
-            nest = self.tidy(merge_exclusive(nest, exclusive))
+            nest = tidy(merge_exclusive(nest, exclusive))
         if chosen.pack_products:
             pairs = self.product_pairs(nest)
             _require(bool(pairs), source, "has no narrow products that could share a multiplier")
-            nest = self.tidy(pack_products(nest, nest.loops()[-1], pairs))
+            nest = tidy(pack_products(nest, nest.loops()[-1], pairs))
         if chosen.small_adders:
             nest = use_small_adders(nest)
         in_blocks = fuse_multiply_adds(accumulate(nest) if chosen.accumulate else nest)
-        return nest if in_blocks is nest else self.tidy(in_blocks)
+        return nest if in_blocks is nest else tidy(in_blocks)
 
     def exclusive_operators(self, nest: Region) -> dict[Loop, list[list[Case]]]:
         """Those of the innermost loop that no later iteration waits for."""
